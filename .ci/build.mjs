@@ -2,33 +2,51 @@
 import fs from "node:fs";
 import path from "node:path";
 import { bundle } from "./bundle.mjs";
+import { importedByEntries, writeEntries } from "./entries.mjs";
 import { completePackage } from "./package.mjs";
 
 const root = path.resolve(import.meta.dirname, "..");
 const outdir = path.resolve(process.argv[2] ?? path.join(root, "dist"));
+const minify = !process.env.PLANLOCK_READABLE_BUILD;
+
+const own = (...modules) => `src/(${modules.join("|")})\\.ts$`;
 
 /**
- * Node takes most of a millisecond for each file that it loads, so what is used together is kept together. A group
- * holds its modules and all that they import, apart from what an earlier group has.
+ * Each file takes time to load, so what is used together is kept together. A group holds its modules and all that they
+ * import, apart from what an earlier group has. Few runs need the `lazy-` ones, which are loaded at their first use.
  */
 const GROUPS = {
-  base: ["cli/main", "cli/commands/init"],
-  engine: ["cli/commands/(plan|apply|state|output|show)", "cli/view-text", "engine/inspect"],
-  s3: ["storage/s3/connect"],
-  pipeline: ["pipeline/(propose|deliver)"],
+  "lazy-regex": "node_modules/re2js/",
+  "lazy-yaml": "node_modules/js-yaml/",
+  "lazy-bcrypt": "node_modules/bcryptjs/",
+  "lazy-diff": "node_modules/diff/",
+  "lazy-oidc": "node_modules/@actions/http-client/",
+  base: own("cli/main", "cli/commands/init"),
+  engine: own("cli/commands/(plan|apply|state|output|show)", "cli/view-text", "engine/inspect"),
+  s3: own("storage/s3/connect"),
+  pipeline: own("pipeline/(propose|deliver)"),
 };
 
-const groups = Object.entries(GROUPS).map(([name, modules], index, all) => ({
+const groups = Object.entries(GROUPS).map(([name, pattern], index, all) => ({
   name,
   priority: all.length - index,
-  test: (id) => new RegExp(`^src/(${modules.join("|")})\\.ts$`).test(path.relative(root, id).replaceAll("\\", "/")),
+  test: (id) => new RegExp(`^${pattern}`).test(path.relative(root, id).replaceAll("\\", "/")),
 }));
 
+async function bundleAll() {
+  const chunks = await bundle(importedByEntries(root), {
+    dir: path.join(outdir, "chunks"),
+    format: "cjs",
+    strict: true,
+    dynamicImportInCjs: false,
+    hashCharacters: "base36",
+    entryFileNames: "[name].[hash].cjs",
+    chunkFileNames: "[name].[hash].cjs",
+    codeSplitting: { groups },
+    minify,
+  });
+  return [chunks, ...(await writeEntries(root, outdir, chunks.output, minify))];
+}
+
 fs.rmSync(path.join(outdir, "chunks"), { recursive: true, force: true });
-const bundling = bundle(["src/cli.ts", "src/action.ts", "src/action-post.ts", "src/index.ts"], {
-  dir: outdir,
-  chunkFileNames: "chunks/[name]-[hash].js",
-  codeSplitting: { groups },
-  minify: !process.env.PLANLOCK_READABLE_BUILD,
-});
-await completePackage(root, outdir, bundling);
+await completePackage(root, outdir, bundleAll());

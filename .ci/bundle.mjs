@@ -1,9 +1,10 @@
 import { build } from "rolldown";
 
 /** Bundles for Node 20, as the product, the tests and the benchmarks all need it. `output` is rolldown's. */
-export function bundle(input, output) {
+export function bundle(input, output, plugins) {
   return build({
     input,
+    plugins,
     cwd: `${import.meta.dirname}/..`,
     platform: "node",
     resolve: { mainFields: ["module", "main"] },
@@ -17,6 +18,6 @@ export function bundle(input, output) {
 }
 
 /** One file, with all that it imports. */
-export function bundleWhole(input, file, output) {
-  return bundle(input, { file, codeSplitting: false, ...output });
+export function bundleWhole(input, file, output, plugins) {
+  return bundle(input, { file, codeSplitting: false, ...output }, plugins);
 }

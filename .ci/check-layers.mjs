@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 
 const LAYERS = [
-  ..."values lang config providers storage state engine pipeline report github cli library".split(" "),
+  ..."values lang config providers storage state engine pipeline report github cli library launch".split(" "),
   ..."action action-post index".split(" "),
 ];
 const src = path.resolve(import.meta.dirname, "../src");

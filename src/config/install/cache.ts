@@ -14,6 +14,11 @@ export function cachePath(env: NodeJS.ProcessEnv, kind: string, key: string): st
   return path.resolve(env.XDG_CACHE_HOME || path.join(homeDir(env), ".cache"), "planlock", kind, sha256(key));
 }
 
+/** Changes with every write: no program can set a file's change time. */
+export function fileIdentity({ dev, ino, size, mtimeNs, ctimeNs }: fs.BigIntStats): string {
+  return [dev, ino, size, mtimeNs, ctimeNs].join(" ");
+}
+
 /** Readers see the old content or the new, never a part. */
 export function replaceFile(file: string, content: string | Uint8Array): void {
   const staged = `${file}.${randomUUID()}.tmp`;

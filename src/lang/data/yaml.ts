@@ -21,11 +21,9 @@ import type { Expression, ObjectItem } from "../syntax.ts";
 import { nestedTooDeeply, SyntaxProblem } from "../syntax-error.ts";
 import { DataString, textOf } from "./string.ts";
 
-const PLAIN_TAGS: Readonly<Record<number, string>> = {
-  [EVENT_ID.SCALAR]: "!!str",
-  [EVENT_ID.SEQUENCE]: "!!seq",
-  [EVENT_ID.MAPPING]: "!!map",
-};
+function plainTag(type: number): string {
+  return type === EVENT_ID.SCALAR ? "!!str" : type === EVENT_ID.SEQUENCE ? "!!seq" : "!!map";
+}
 
 function invalid(detail: string, at: SourceRange): SyntaxProblem {
   return new SyntaxProblem("Invalid YAML", detail, at);
@@ -78,7 +76,7 @@ class YamlReader {
     const event = this.events[this.next++];
     if (!event || event.type === EVENT_ID.POP || event.type === EVENT_ID.DOCUMENT) return undefined;
     if (event.type === EVENT_ID.ALIAS) return this.alias(event, depth);
-    if (event.tagStart >= 0 && this.file.text.slice(event.tagStart, event.tagEnd) !== PLAIN_TAGS[event.type]) {
+    if (event.tagStart >= 0 && this.file.text.slice(event.tagStart, event.tagEnd) !== plainTag(event.type)) {
       const detail = "Tags other than !!str are not supported. If this is text, put it in quotes.";
       throw invalid(detail, this.range(event.tagStart, event.tagEnd));
     }

@@ -2,18 +2,13 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { cachePath, recall, remember } from "../../config/install/cache.ts";
+import { cachePath, fileIdentity, recall, remember } from "../../config/install/cache.ts";
 import { compareUtf8 } from "../../values/text.ts";
 
 const CHUNK_BYTES = 1 << 20;
 
-/** By `identityOf`. */
+/** By `fileIdentity`. */
 const digests = new Map<string, Promise<string>>();
-
-/** Changes with every write: no program can set a file's change time. */
-function identityOf({ dev, ino, size, mtimeNs, ctimeNs }: fs.BigIntStats): string {
-  return [dev, ino, size, mtimeNs, ctimeNs].join(" ");
-}
 
 /** Reads the next chunk while it hashes the last. */
 async function readDigest(file: string): Promise<string> {
@@ -35,7 +30,7 @@ async function readDigest(file: string): Promise<string> {
 }
 
 async function digestOnce(file: string, stats: fs.BigIntStats, env: NodeJS.ProcessEnv): Promise<string> {
-  const identity = identityOf(stats);
+  const identity = fileIdentity(stats);
   const note = cachePath(env, "digests", identity);
   const noted = recall(note);
   if (noted?.length === 64) return noted;
@@ -44,15 +39,15 @@ async function digestOnce(file: string, stats: fs.BigIntStats, env: NodeJS.Proce
   if (settledAt > Date.now()) await sleep(25);
   const isSettled = settledAt <= Date.now();
   const digest = await readDigest(file);
-  if (isSettled && identityOf(fs.statSync(file, { bigint: true })) === identity) remember(note, digest);
+  if (isSettled && fileIdentity(fs.statSync(file, { bigint: true })) === identity) remember(note, digest);
   return digest;
 }
 
 /** A file's SHA-256 in hex. It is read again only when it has changed: a provider can be over a gigabyte. */
 export function fileDigest(file: string, env: NodeJS.ProcessEnv): Promise<string> {
   const stats = fs.statSync(file, { bigint: true });
-  const digest = digests.get(identityOf(stats)) ?? digestOnce(file, stats, env);
-  digests.set(identityOf(stats), digest);
+  const digest = digests.get(fileIdentity(stats)) ?? digestOnce(file, stats, env);
+  digests.set(fileIdentity(stats), digest);
   return digest;
 }
 
