@@ -1,5 +1,5 @@
 import { type Diagnostic, error, UserError } from "../lang/diagnostic.ts";
-import { Burst } from "./burst.ts";
+import { Burst, LINGER_MS } from "./burst.ts";
 import { fingerprint, sameContent } from "./compare.ts";
 import type { HistoryWriter } from "./history-writer.ts";
 import type { HistoryLabels } from "./history.ts";
@@ -14,9 +14,6 @@ import { rescueLocally } from "./rescue.ts";
 import type { StateFile } from "./snapshot.ts";
 import { objectKey, type State } from "./state.ts";
 import type { StateSession } from "./store.ts";
-
-/** A slot's next intent follows its result by about this much, and one write can then carry both. */
-const LINGER_MS = 5;
 
 export interface SessionParts {
   readonly site: WritableSite;
@@ -68,6 +65,7 @@ export class Session implements StateSession {
     if (this.#saving) await this.#saving;
     this.#throwIfStopped();
     this.#add({ intends: intent });
+    this.#burst.follow();
     try {
       await this.#burst.over();
       await this.flush();

@@ -9,12 +9,11 @@ const IMPOSSIBLE_VERSION = "1";
 export async function requireConditionalWrites(store: ObjectStore, key: string, location: string): Promise<void> {
   const isAccepted = async (ifVersion: string | null): Promise<boolean> =>
     (await store.put(key, randomUUID(), { ifVersion })).kind === "written";
-  const acceptedConditions = async (): Promise<string[]> => {
-    const [create, replace] = await Promise.all([isAccepted(null), isAccepted(IMPOSSIBLE_VERSION)]);
-    return [...(create ? ["If-None-Match"] : []), ...(replace ? ["If-Match"] : [])];
-  };
-  // The first round may have found the key missing. The second cannot.
-  const ignored = (await acceptedConditions()).length ? await acceptedConditions() : [];
+  // One at a time, since stores hold back or refuse writes that meet on one key. The first may find the key missing.
+  const ignored = [
+    ...((await isAccepted(null)) && (await isAccepted(null)) ? ["If-None-Match"] : []),
+    ...((await isAccepted(IMPOSSIBLE_VERSION)) ? ["If-Match"] : []),
+  ];
   if (!ignored.length) return;
   throw new UserError(
     error(
