@@ -189,7 +189,7 @@ export interface RunOutcome<T> {
   readonly secrets: Value[];
 }
 
-/** Builds the graph, lends out the run, and leaves no provider running. */
+/** Builds the graph, lends out the run, and ends its providers. */
 export async function withRun<T>(
   context: EngineContext,
   { state, generateConfig }: { readonly state: State; readonly generateConfig?: boolean },
@@ -232,6 +232,7 @@ export async function withRun<T>(
     return { diagnostics: [...thrown.diagnostics], secrets: [] };
   } finally {
     signal?.removeEventListener("abort", stop);
-    await pool.close();
+    // The caller goes on while they end. The catalog waits for them before it starts another, and when it closes.
+    void pool.close();
   }
 }

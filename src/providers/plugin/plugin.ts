@@ -49,6 +49,8 @@ export class Plugin {
   }
 
   async #spawn(): Promise<PluginProcess> {
+    // One that is still ending may hold a port or a file that the next needs.
+    await Promise.all(this.#processes.map(({ closing }) => closing));
     if (this.#closed) throw new UserError(error(`The provider ${this.#launch.source} was closed before it started`));
     try {
       const plugin = new PluginProcess(this.#launch);

@@ -61,7 +61,8 @@ export class PluginProcess {
   #transport?: Transport;
   #running = true;
   #callsInFlight = 0;
-  #closing?: Promise<void>;
+  /** Set by `close`. */
+  closing?: Promise<void>;
 
   constructor(launch: Launch) {
     this.#launch = launch;
@@ -98,10 +99,10 @@ export class PluginProcess {
       );
     });
     // After an orderly end, what the provider left running is meant to last, such as a tunnel that the apply needs.
-    if (!this.#closing || this.#callsInFlight) this.#kill();
+    if (!this.closing || this.#callsInFlight) this.#kill();
     this.#running = false;
     watchdog?.kill("SIGKILL");
-    if (!this.#closing) await Promise.race([drained, sleep(EXIT_GRACE_MS, undefined, { ref: false })]);
+    if (!this.closing) await Promise.race([drained, sleep(EXIT_GRACE_MS, undefined, { ref: false })]);
     child.stdout.destroy();
     child.stderr.destroy();
     fs.rmSync(socketDir, { recursive: true, force: true });
@@ -198,13 +199,13 @@ export class PluginProcess {
   }
 
   close(): Promise<void> {
-    this.#closing ??= (async () => {
+    this.closing ??= (async () => {
       // The plugin drops the connection as it obeys, so no answer is expected.
       if (this.#transport) this.#transport.call("/plugin.GRPCController/Shutdown", new Uint8Array()).catch(() => {});
       else this.#kill();
       await this.#endWithinGrace();
       this.#transport?.close();
     })();
-    return this.#closing;
+    return this.closing;
   }
 }
