@@ -1,3 +1,5 @@
+import { getOrAdd } from "../values/get-or-add.ts";
+
 /** A `count` index, a `for_each` key, or undefined for a block with neither. */
 export type InstanceKey = number | string | undefined;
 
@@ -60,6 +62,9 @@ const ESCAPES: Readonly<Record<string, string>> = {
   "%{": "%%{",
 };
 
+/** Spares most runs the pattern for all of Unicode, which takes milliseconds to compile. */
+const PLAIN = /^[ !#&-[\]-~]*$/;
+
 function escapeCodePoint(character: string): string {
   const hex = (character.codePointAt(0) ?? 0).toString(16);
   return hex.length > 4 ? `\\U${hex.padStart(8, "0")}` : `\\u${hex.padStart(4, "0")}`;
@@ -67,6 +72,7 @@ function escapeCodePoint(character: string): string {
 
 /** A string literal that reads back as the same text. */
 export function quote(text: string): string {
+  if (PLAIN.test(text)) return `"${text}"`;
   return `"${text.replace(/["\\]|[$%]\{|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu, (found) => ESCAPES[found] ?? escapeCodePoint(found))}"`;
 }
 
@@ -75,8 +81,13 @@ export function formatKey(key: InstanceKey): string {
   return `[${typeof key === "number" ? key : quote(key)}]`;
 }
 
+const moduleTexts = new WeakMap<ModuleAddress, string>();
+
 export function formatModule(module: ModuleAddress): string {
-  return module.map(({ name, key }) => `module.${name}${formatKey(key)}`).join(".");
+  if (module.length === 0) return "";
+  return getOrAdd(moduleTexts, module, () =>
+    module.map(({ name, key }) => `module.${name}${formatKey(key)}`).join("."),
+  );
 }
 
 export function formatResourceName({ mode, type, name }: ResourceName): string {
@@ -94,12 +105,19 @@ export function formatPattern({ module, resource }: AddressPattern): string {
 
 /** The address of the instance's block, free of keys, as `dependencies` in the state spells it. */
 export function blockAddress(address: InstanceAddress): string {
-  return address.module.map(({ name }) => `module.${name}.`).join("") + formatResourceName(address);
+  let prefix = "";
+  for (const { name } of address.module) prefix += `module.${name}.`;
+  return prefix + formatResourceName(address);
 }
 
-export function formatProvider({ module, source, alias, key }: ProviderAddress): string {
-  const prefix = module.map((name) => `module.${name}.`).join("");
-  return `${prefix}provider[${quote(source)}]${alias ? `.${alias}` : ""}${formatKey(key)}`;
+const providerTexts = new WeakMap<ProviderAddress, string>();
+
+export function formatProvider(address: ProviderAddress): string {
+  return getOrAdd(providerTexts, address, () => {
+    const { module, source, alias, key } = address;
+    const prefix = module.map((name) => `module.${name}.`).join("");
+    return `${prefix}provider[${quote(source)}]${alias ? `.${alias}` : ""}${formatKey(key)}`;
+  });
 }
 
 function compareKeys(a: InstanceKey, b: InstanceKey): number {
@@ -112,8 +130,10 @@ function compareKeys(a: InstanceKey, b: InstanceKey): number {
 /** The order of plans and state files: the root module first, data before managed, numeric keys by value. */
 export function compareAddresses(a: InstanceAddress, b: InstanceAddress): number {
   if (a.module.length !== b.module.length) return a.module.length - b.module.length;
-  for (const [depth, step] of a.module.entries()) {
-    const order = compareKeys(step.name, b.module[depth]?.name) || compareKeys(step.key, b.module[depth]?.key);
+  for (let depth = 0; a.module !== b.module && depth < a.module.length; depth++) {
+    const one = a.module[depth];
+    const other = b.module[depth];
+    const order = compareKeys(one?.name, other?.name) || compareKeys(one?.key, other?.key);
     if (order) return order;
   }
   return (

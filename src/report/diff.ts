@@ -60,11 +60,29 @@ function same(before: Value | undefined, after: Value | undefined): boolean {
   return !(deepMarks(before) | deepMarks(after)) || fingerprint(before) === fingerprint(after);
 }
 
+/** Of the sides that are there. */
+function both(before: Value | undefined, after: Value | undefined, test: (side: Value) => boolean): boolean {
+  return (!before || test(before)) && (!after || test(after));
+}
+
+function keysOf(before: KeyedValue | undefined, after: KeyedValue | undefined): Iterable<string> {
+  if (!before || !after) return (before ?? after)?.entries.keys() ?? [];
+  return [...new Set([...before.entries.keys(), ...after.entries.keys()])].sort(compareUtf8);
+}
+
+/** The first pattern spares most runs the second, which takes milliseconds to compile. */
+function isName(text: string): boolean {
+  return /^[a-z_][\w-]*$/.test(text) || /^[\p{L}_][\p{L}\p{N}_-]*$/u.test(text);
+}
+
+const hasLines = (text: string | undefined): boolean => text?.trimEnd().includes("\n") ?? false;
+
 function signOf(before: unknown, after: unknown): Sign {
   return before === undefined ? "+" : after === undefined ? "-" : "~";
 }
 
-function below(forces: readonly Path[], ...keys: (string | number | undefined)[]): Path[] {
+function below(forces: readonly Path[], ...keys: (string | number | undefined)[]): readonly Path[] {
+  if (!forces.length) return forces;
   return forces.filter(([step]) => step && keys.includes(keyOf(step))).map((path) => path.slice(1));
 }
 
@@ -78,6 +96,7 @@ class DiffWriter {
   readonly lines: DiffLine[] = [];
   readonly #redactor: Redactor;
   readonly #shared: boolean;
+  readonly #mayShow = (value: Value): boolean => !this.#redactor.hides(value);
 
   constructor(redactor: Redactor, shared = false) {
     this.#redactor = redactor;
@@ -86,13 +105,12 @@ class DiffWriter {
 
   /** One side is absent for something that is added or removed. */
   value(before: Value | undefined, after: Value | undefined, slot: Slot): void {
-    const sides = [before, after].filter((side) => side !== undefined);
-    if (sides.some((side) => this.#redactor.hides(side))) this.#hidden(before, after, slot);
-    else if (sides.every(isKeyed)) {
+    if (!both(before, after, this.#mayShow)) this.#hidden(before, after, slot);
+    else if (both(before, after, isKeyed)) {
       this.#enclose(before, after, "{", "}", slot, (inner) =>
         this.entries(before as KeyedValue, after as KeyedValue, inner),
       );
-    } else if (sides.every(isSequence)) {
+    } else if (both(before, after, isSequence)) {
       this.#enclose(before, after, "[", "]", slot, (inner) =>
         this.#items(before as SequenceValue, after as SequenceValue, inner),
       );
@@ -101,37 +119,40 @@ class DiffWriter {
 
   entries(before: KeyedValue | undefined, after: KeyedValue | undefined, slot: Slot): void {
     const isObject = (after ?? before)?.kind === "object";
-    const keys = [...new Set([...(before?.entries.keys() ?? []), ...(after?.entries.keys() ?? [])])];
+    const { depth, inDocument } = slot;
     const shown = [];
+    let width = 0;
     let unchanged = 0;
-    for (const key of before && after ? keys.sort(compareUtf8) : keys) {
-      let [old, next] = [before?.entries.get(key), after?.entries.get(key)];
+    for (const key of keysOf(before, after)) {
+      let old = before?.entries.get(key);
+      let next = after?.entries.get(key);
       const forces = below(slot.forces, key);
       const onBothSides = (old || !before) && (next || !after);
-      if (isObject && onBothSides && !slot.inDocument) {
-        const allUnset = [old, next].every((side) => !side || isUnset(side));
+      if (isObject && onBothSides && !inDocument) {
+        const allUnset = both(old, next, isUnset);
         if (allUnset && !forces.length && (!old || !next || same(old, next))) continue;
-        if (!allUnset) [old, next] = [old, next].map((side) => (side && !isUnset(side) ? side : undefined));
+        if (!allUnset && old && isUnset(old)) old = undefined;
+        if (!allUnset && next && isUnset(next)) next = undefined;
       }
       const kept = !forces.length && same(old, next);
-      const identifies = kept && IDENTIFYING.has(key) && !(this.#shared && slot.depth === 0);
+      const identifies = kept && IDENTIFYING.has(key) && !(this.#shared && depth === 0);
       const context = identifies && old && !isBlank(old) ? formatLeaf(old, this.#redactor) : undefined;
-      const name = this.#redactor.text(key);
-      const label = isObject && /^[\p{L}_][\p{L}\p{N}_-]*$/u.test(name) ? name : goQuote(name);
-      if (!kept || context) shown.push({ label, old, next, forces, context });
-      else unchanged++;
+      if (kept && !context) {
+        unchanged++;
+        continue;
+      }
+      const text = this.#redactor.text(key);
+      const name = isObject && isName(text) ? text : goQuote(text);
+      if (name.length <= MAX_LABEL_WIDTH) width = Math.max(width, name.length);
+      shown.push({ name, old, next, forces, context });
     }
 
-    const width = shown.reduce(
-      (most, { label }) => Math.max(most, label.length > MAX_LABEL_WIDTH ? 0 : label.length),
-      0,
-    );
-    for (const { old, next, forces, context, ...entry } of shown) {
-      const label = `${entry.label.padEnd(width)} = `;
-      if (context) this.#line(" ", slot.depth, label + context);
-      else this.value(old, next, { ...slot, label, tail: "", forces });
+    for (const { name, old, next, forces, context } of shown) {
+      const label = `${name.padEnd(width)} = `;
+      if (context) this.#line(" ", depth, label + context);
+      else this.value(old, next, { depth, label, tail: "", forces, inDocument });
     }
-    this.#skipped(unchanged, isObject ? "attribute" : "element", slot.depth);
+    this.#skipped(unchanged, isObject ? "attribute" : "element", depth);
   }
 
   #items(before: SequenceValue | undefined, after: SequenceValue | undefined, slot: Slot): void {
@@ -193,15 +214,15 @@ class DiffWriter {
   /** Writes a string by its structure, its lines or the part that changes, if that is shorter or clearer than the whole. */
   #text(before: Value | undefined, after: Value | undefined, slot: Slot): boolean {
     if ((before && before.kind !== "string") || (after && after.kind !== "string")) return false;
-    const [old, next] = [before, after].map((side) => side && this.#redactor.text(side.value));
+    const old = before && this.#redactor.text(before.value);
+    const next = after && this.#redactor.text(after.value);
     if (old === next && before?.value !== after?.value) {
       this.#leaf("~", HIDDEN, slot, " # a sensitive part of it changes");
       return true;
     }
     // With their secrets cut out, the parts that hold them look unchanged.
-    const [oldSecrets, newSecrets] = [before, after].map(
-      (side) => side && this.#redactor.copiedInto([side]).sort().join(),
-    );
+    const oldSecrets = before && after && this.#redactor.copiedInto([before]).sort().join();
+    const newSecrets = oldSecrets && this.#redactor.copiedInto([after]).sort().join();
     if (oldSecrets && newSecrets && oldSecrets !== newSecrets) {
       this.#line(" ", slot.depth, "# A sensitive part of the next value changes too.");
     }
@@ -211,7 +232,7 @@ class DiffWriter {
     } else if (documents) {
       const label = `${slot.label}${documents.encoder}(`;
       this.value(documents.before, documents.after, { ...slot, label, tail: `)${slot.tail}`, inDocument: true });
-    } else if ([old, next].some((text) => text?.trimEnd().includes("\n"))) this.#heredoc(old, next, slot);
+    } else if (hasLines(old) || hasLines(next)) this.#heredoc(old, next, slot);
     else return this.#longLine(old, next, slot);
     return true;
   }
@@ -239,10 +260,10 @@ class DiffWriter {
   /** Primitives, and values whose two sides are of different kinds. */
   #whole(before: Value | undefined, after: Value | undefined, slot: Slot): void {
     const recomputed = after?.kind === "unknown";
-    const texts = (recomputed && this.#shared && !slot.forces.length ? [after] : [before, after]).flatMap((side) =>
-      side ? [this.#oneLine(side, recomputed)] : [],
-    );
-    if (texts.every((text) => text !== undefined)) return this.#leaf(signOf(before, after), texts.join(" -> "), slot);
+    const old = !before || (recomputed && this.#shared && !slot.forces.length) ? "" : this.#oneLine(before, recomputed);
+    const next = after ? this.#oneLine(after, recomputed) : "";
+    if (old !== undefined && next !== undefined)
+      return this.#leaf(signOf(before, after), old && next ? `${old} -> ${next}` : old + next, slot);
     this.value(before, undefined, { ...slot, forces: [] });
     this.value(undefined, after, slot);
   }
@@ -254,7 +275,7 @@ class DiffWriter {
       return content && !brief ? undefined : isKeyed(value) ? `{${content}}` : `[${content}]`;
     }
     const text = value.kind === "string" ? this.#redactor.text(value.value) : "";
-    const lines = text.trimEnd().split("\n").length;
+    const lines = hasLines(text) ? text.trimEnd().split("\n").length : 1;
     if (brief && lines === 1 && text.length > MAX_BRIEF_LENGTH) return `${goQuote(text.slice(0, MAX_BRIEF_LENGTH))}...`;
     return lines === 1 ? formatLeaf(value, this.#redactor) : brief ? `(${lines} lines)` : undefined;
   }
@@ -282,7 +303,7 @@ export function diffLines(change: Difference, redactor: Redactor, { shared }: Di
     side.kind === "null" ? undefined : markCopies(change.address.type, side),
   );
   const slot = { ...TOP, forces: change.replacePaths ?? [] };
-  if ([before, after].every((side) => !side || (isKeyed(side) && !side.marks))) {
+  if (both(before, after, (side) => isKeyed(side) && !side.marks)) {
     writer.entries(before as KeyedValue | undefined, after as KeyedValue | undefined, slot);
   } else writer.value(before, after, slot);
   return writer.lines;

@@ -16,7 +16,7 @@ function container(value: Value | { kind: "mismatch" }): Value | undefined {
   return value.kind !== "mismatch" && (isKeyed(value) || isSequence(value)) ? value : undefined;
 }
 
-function readJson(text: string): Value | undefined {
+function readJson(text = ""): Value | undefined {
   return /^\s*[[{]/.test(text) ? container(decodeUntypedJson(text)) : undefined;
 }
 
@@ -39,7 +39,8 @@ function lostInReading(text: string): string {
 }
 
 export function readDocuments(before: string | undefined, after: string | undefined): Documents | undefined {
-  const [old, next] = [before, after].map((text) => (text === undefined ? undefined : readJson(text)));
+  const old = readJson(before);
+  const next = readJson(after);
   if ((old || before === undefined) && (next || after === undefined))
     return { encoder: "jsonencode", before: old, after: next };
 

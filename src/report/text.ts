@@ -2,6 +2,7 @@ import { goQuote } from "../values/notation.ts";
 
 /** Spells out whatever could move the cursor, recolour a terminal or reorder the text. Newlines and tabs stay. */
 export function printable(text: string): string {
+  if (!/[^\n -~]/.test(text)) return text;
   return text.replace(/(?![\n\t])[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, (found) => goQuote(found).slice(1, -1));
 }
 
