@@ -22,9 +22,9 @@ function sameContent(a: Value, b: Value): boolean {
     case "map":
     case "object":
       if (!isKeyed(b) || a.entries.size !== b.entries.size) return false;
-      for (const [key, item] of a.entries) {
+      for (const key of a.entries.keys()) {
         const other = b.entries.get(key);
-        if (!other || !sameContent(item, other)) return false;
+        if (!other || !sameContent(a.entries.get(key)!, other)) return false;
       }
       return true;
     default:

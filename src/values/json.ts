@@ -1,5 +1,5 @@
 import { convert } from "./convert.ts";
-import { isJsonObject, type Json, quoteJson, RawJson, readJson, writeJson } from "./json-text.ts";
+import { isJsonObject, type Json, type JsonObject, quoteJson, RawJson, readJson, writeJson } from "./json-text.ts";
 import { describeMismatch, type Mismatch, mismatch, within } from "./mismatch.ts";
 import { formatNumber, isInfinite, parseNumber } from "./number.ts";
 import { mapEntries, sortedMap } from "./text.ts";
@@ -23,6 +23,7 @@ import {
 import {
   boolValue,
   isSequence,
+  isWhollyKnown,
   keyedValue,
   MAX_VALUE_DEPTH,
   nullValue,
@@ -66,9 +67,13 @@ export function conforming(value: Value, type: Type): Value {
 
 /** Whether JSON can hold the value: it has no form for unknowns and infinities. */
 export function fitsJson(value: Value): boolean {
-  if (!("depth" in value)) return value.kind === "number" ? !isInfinite(value.value) : value.kind !== "unknown";
-  for (const child of isSequence(value) ? value.items : value.entries.values()) if (!fitsJson(child)) return false;
-  return true;
+  return isWhollyKnown(value) && !holdsInfinity(value);
+}
+
+export function holdsInfinity(value: Value): boolean {
+  if (!("depth" in value)) return value.kind === "number" && isInfinite(value.value);
+  for (const child of isSequence(value) ? value.items : value.entries.values()) if (holdsInfinity(child)) return true;
+  return false;
 }
 
 /** Ignores marks. A dynamic place of `type` becomes `{"value", "type"}`. Throws on a value that JSON cannot hold. */
@@ -131,7 +136,17 @@ export function valueFromJson(json: Json, type?: Type, depth = 0): Value | Misma
   if (type && (isPrimitiveType(type) || isSequenceType(type) !== Array.isArray(json))) {
     return mismatch(`${describeType(type)} is required`);
   }
-  return Array.isArray(json) ? fromArray(json, type, depth) : fromObject(sortedMap(Object.entries(json)), type, depth);
+  return Array.isArray(json) ? fromArray(json, type, depth) : fromObject(membersOf(json, type), type, depth);
+}
+
+/** An object type gives the order, and its names are in normal form already. */
+function membersOf(json: JsonObject, type: Type | undefined): ReadonlyMap<string, Json> {
+  const names = Object.keys(json);
+  if (type?.kind !== "object" || !names.every((name) => type.attributes.has(name)))
+    return sortedMap(Object.entries(json));
+  const members = new Map<string, Json>();
+  for (const name of names) members.set(name, json[name]!);
+  return members;
 }
 
 function fromScalar(json: boolean | number | string | RawJson, type: Type = DYNAMIC): Value | Mismatch {
@@ -171,7 +186,7 @@ function fromArray(array: Json[], type: Type | undefined, depth: number): Value 
 /** Keeps the message short for a fault that lies very deep. */
 const MAX_PATH = 16;
 
-function fromObject(given: Map<string, Json>, type: Type | undefined, depth: number): Value | Mismatch {
+function fromObject(given: ReadonlyMap<string, Json>, type: Type | undefined, depth: number): Value | Mismatch {
   const entries = new Map<string, Value>();
   if (type?.kind === "object") {
     for (const key of given.keys()) {

@@ -30,6 +30,7 @@ export function unmarkDeep(value: Value): Value {
 /** Every place that carries the mark, outer ones first. */
 export function markedPaths(value: Value, mark: number): Path[] {
   const paths: Path[] = [];
+  if (!(deepMarks(value) & mark)) return paths;
   const visit = (current: Value, path: Path): void => {
     if (current.marks & mark) paths.push(path);
     if (!("innerMarks" in current) || (current.innerMarks & mark) === 0) return;

@@ -33,6 +33,12 @@ export class WireWriter {
     else this.tag(tag16 + 1, 4, size);
   }
 
+  /** Some have a form with 8 bits too. Providers use it, and an answer that is the same bytes need not be decoded. */
+  private shortSize(tag16: number, size: number): void {
+    if (size < 0x100) this.tag(tag16 - 1, 1, size);
+    else this.size(tag16, size);
+  }
+
   private raw(bytes: Uint8Array): void {
     this.reserve(bytes.length);
     this.buffer.set(bytes, this.length);
@@ -49,7 +55,7 @@ export class WireWriter {
 
   integer(value: number | bigint): void {
     if (value >= -32 && value < 0x80) return this.tag(Number(value) & 0xff);
-    if (value >= 0 && value < 2 ** 32) return this.size(0xcd, Number(value));
+    if (value >= 0 && value < 2 ** 32) return this.shortSize(0xcd, Number(value));
     this.tag(0xd3);
     this.length = this.buffer.writeBigInt64BE(BigInt(value), this.length);
   }
@@ -62,7 +68,8 @@ export class WireWriter {
   string(text: string): void {
     if (text.length < 32 && this.shortAscii(text)) return;
     const size = Buffer.byteLength(text);
-    this.size(0xda, size);
+    if (size < 32) this.tag(0xa0 | size);
+    else this.shortSize(0xda, size);
     this.reserve(size);
     this.length += this.buffer.write(text, this.length);
   }
@@ -83,7 +90,7 @@ export class WireWriter {
   }
 
   binary(bytes: Uint8Array): void {
-    this.size(0xc5, bytes.length);
+    this.shortSize(0xc5, bytes.length);
     this.raw(bytes);
   }
 

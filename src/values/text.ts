@@ -21,10 +21,10 @@ export function sortedMap<T>(entries: Iterable<readonly [string, T]>): Map<strin
   const map = new Map<string, T>();
   let previous = "";
   let inOrder = true;
-  for (const [name, item] of entries) {
-    const key = normalize(name);
+  for (const entry of entries) {
+    const key = normalize(entry[0]);
     inOrder &&= compareUtf8(previous, key) <= 0;
-    map.set(key, item);
+    map.set(key, entry[1]);
     previous = key;
   }
   if (inOrder) return map;

@@ -137,9 +137,9 @@ export function conformsTo(type: Type, constraint: Type): boolean {
   if (type.kind === "object") {
     const { attributes } = constraint as ObjectType;
     if (attributes.size !== type.attributes.size) return false;
-    for (const [name, wanted] of attributes) {
+    for (const name of attributes.keys()) {
       const given = type.attributes.get(name);
-      if (!given || !conformsTo(given, wanted)) return false;
+      if (!given || !conformsTo(given, attributes.get(name)!)) return false;
     }
     return true;
   }
@@ -163,9 +163,10 @@ export function typesEqual(a: Type, b: Type): boolean {
     case "object": {
       const { attributes, optional } = b as ObjectType;
       if (a.attributes.size !== attributes.size) return false;
-      for (const [name, type] of a.attributes) {
+      for (const name of a.attributes.keys()) {
         const other = attributes.get(name);
-        if (!other || !typesEqual(type, other) || !a.optional?.has(name) !== !optional?.has(name)) return false;
+        if (!other || !typesEqual(a.attributes.get(name)!, other)) return false;
+        if (!a.optional?.has(name) !== !optional?.has(name)) return false;
       }
       return true;
     }

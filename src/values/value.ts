@@ -15,6 +15,7 @@ import {
   tupleOf,
   type TupleType,
   type Type,
+  typesEqual,
   withoutOptional,
 } from "./type.ts";
 
@@ -174,7 +175,7 @@ export function tupleValue(items: readonly Value[]): TupleValue {
 export function mapValue(elementType: Type, entries: Iterable<readonly [string, Value]>): MapValue {
   const sorted = sortedMap(entries);
   const type = collectionType("map", elementType, sorted.values());
-  for (const [key, item] of sorted) if (isUntyped(item)) sorted.set(key, asElement(item, type));
+  sorted.forEach((item, key) => isUntyped(item) && sorted.set(key, asElement(item, type)));
   return keyedOfType(type, sorted) as MapValue;
 }
 
@@ -247,8 +248,16 @@ function rebuild(value: Value, change: (child: Value, key: string | number) => V
       return tupleValue(value.items.map(change));
     case "map":
       return mapValue(value.type.element, mapEntries(value.entries, change));
-    case "object":
-      return sortedObjectValue(mapEntries(value.entries, change));
+    case "object": {
+      // Sharing the type saves building it, and every later comparison with it.
+      let keepsType = true;
+      const entries = mapEntries(value.entries, (child, name) => {
+        const changed = change(child, name);
+        keepsType &&= typesEqual(changed.type, child.type);
+        return changed;
+      });
+      return keepsType ? keyedOfType(value.type, entries) : sortedObjectValue(entries);
+    }
     default:
       return value;
   }

@@ -154,7 +154,7 @@ function linkNode(node: GraphNode, nodes: ReadonlyMap<string, GraphNode>, linker
 function linkResource(node: ResourceNode, nodes: ReadonlyMap<string, GraphNode>, linker: Linker): void {
   const { tree, resource } = node;
   const site: Site = { tree, repetition: resource.repetition?.kind, check: resource.check };
-  const withSelf: Site = { ...site, self: node };
+  const withSelf: Site = { self: node, ...site };
   node.needs.add(node.provider.node);
   linker.expression(node, { tree }, resource.repetition?.expression);
   linker.expression(node, site, resource.provider.key);

@@ -15,14 +15,14 @@ export function declareModule(tree: ModuleTree, providers: ProviderNodes, diagno
   const { module, call, parent } = tree;
   const nodes: GraphNode[] = [];
   if (call && parent) {
-    nodes.push({ ...newNode(moduleId(tree), tree, call.at), kind: "call", call, parent, dependsOn: new Set() });
-    nodes.push({ ...newNode(idIn(tree, "close"), tree, call.at), kind: "close" });
+    nodes.push({ kind: "call", call, parent, dependsOn: new Set(), ...newNode(moduleId(tree), tree, call.at) });
+    nodes.push({ kind: "close", ...newNode(idIn(tree, "close"), tree, call.at) });
   }
   for (const [name, variable] of module.variables) {
-    nodes.push({ ...newNode(idIn(tree, `var.${name}`), tree, variable.at), kind: "variable", variable });
+    nodes.push({ kind: "variable", variable, ...newNode(idIn(tree, `var.${name}`), tree, variable.at) });
   }
   for (const [name, local] of module.locals) {
-    nodes.push({ ...newNode(idIn(tree, `local.${name}`), tree, local.at), kind: "local", local });
+    nodes.push({ kind: "local", local, ...newNode(idIn(tree, `local.${name}`), tree, local.at) });
   }
   for (const resource of module.resources.values()) {
     const node = declareResource(tree, resource, providers, false);
@@ -30,13 +30,13 @@ export function declareModule(tree: ModuleTree, providers: ProviderNodes, diagno
     else nodes.push(node);
   }
   for (const [name, output] of module.outputs) {
-    nodes.push({ ...newNode(idIn(tree, `output.${name}`), tree, output.at), kind: "output", output });
+    nodes.push({ kind: "output", output, ...newNode(idIn(tree, `output.${name}`), tree, output.at) });
   }
   for (const [name, check] of module.checks) {
-    nodes.push({ ...newNode(idIn(tree, `check.${name}`), tree, check.at), kind: "check", check });
+    nodes.push({ kind: "check", check, ...newNode(idIn(tree, `check.${name}`), tree, check.at) });
   }
   for (const [position, block] of module.imports.entries()) {
-    nodes.push({ ...newNode(idIn(tree, `import[${position}]`), tree, block.at), kind: "import", block });
+    nodes.push({ kind: "import", block, ...newNode(idIn(tree, `import[${position}]`), tree, block.at) });
   }
   for (const { from, at } of module.removed) {
     const inner = from.module.reduce<ModuleTree | undefined>((outer, { name }) => outer?.children.get(name), tree);
@@ -99,7 +99,6 @@ function declareResource(
     }
   }
   return {
-    ...base,
     kind: "resource",
     name,
     resource,
@@ -109,6 +108,8 @@ function declareResource(
     provisioners: bindProvisioners(resource.provisioners, base.problems),
     dependsOn: new Set(),
     generated,
+    // Last, since Node 20 gives each object that starts with a spread a shape of its own, and is then slow to read it.
+    ...base,
   };
 }
 

@@ -105,7 +105,9 @@ function withItem(sorted: readonly string[], item: string): readonly string[] {
 /** Sorted lists into one. A list that already holds the rest is shared, not copied. */
 export function union(lists: readonly (readonly string[])[]): readonly string[] {
   const filled = [...new Set(lists)].filter((list) => list.length > 0);
-  if (filled.length < 2) return filled[0] ?? NONE;
+  const first = filled[0] ?? NONE;
+  if (filled.every((list) => list.length === first.length && list.every((item, at) => item === first[at])))
+    return first;
   const all = new Set<string>();
   for (const list of filled) for (const item of list) all.add(item);
   return filled.find((list) => list.length === all.size) ?? [...all].sort();

@@ -117,7 +117,7 @@ export interface ProviderFunction {
 }
 
 export function idIn(tree: ModuleTree, name: string): string {
-  return tree.path.map((call) => `module.${call}.`).join("") + name;
+  return tree.path.length === 0 ? name : tree.path.map((call) => `module.${call}.`).join("") + name;
 }
 
 export function moduleId(tree: ModuleTree): string {

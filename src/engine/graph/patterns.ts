@@ -1,15 +1,16 @@
 import {
-  blockAddress,
-  formatAddress,
-  formatModule,
+  formatKey,
   formatPattern,
+  formatResourceName,
   type AddressPattern,
   type InstanceAddress,
 } from "../../config/address.ts";
 
+type Entry<T> = { readonly item: T; readonly position: number };
+
 /** Finds what `covers` an address, in time that does not grow with the number of patterns. */
 export class PatternIndex<T> {
-  readonly #entries = new Map<string, { readonly item: T; readonly position: number }>();
+  readonly #entries = new Map<string, Entry<T>>();
 
   constructor(items: readonly T[], patternOf: (item: T) => AddressPattern) {
     for (const [position, item] of items.entries())
@@ -23,19 +24,27 @@ export class PatternIndex<T> {
   /** The last of the items whose pattern covers the address. */
   find(address: InstanceAddress): T | undefined {
     if (this.isEmpty) return undefined;
-    const found = spellings(address).flatMap((spelling) => this.#entries.get(spelling) ?? []);
-    return found.sort((a, b) => b.position - a.position)[0]?.item;
+    let last: Entry<T> | undefined;
+    for (const spelling of spellings(address)) {
+      const entry = this.#entries.get(spelling);
+      if (entry && entry.position > (last?.position ?? -1)) last = entry;
+    }
+    return last?.item;
   }
 }
 
 /** Every pattern that covers the address. */
 function spellings(address: InstanceAddress): string[] {
-  const all = [formatAddress(address), formatAddress({ ...address, key: undefined }), blockAddress(address)];
+  const all: string[] = [];
+  let keyed = "";
   let keyless = "";
-  for (const [depth, step] of address.module.entries()) {
-    const outer = address.module.slice(0, depth);
-    keyless += `${depth ? "." : ""}module.${step.name}`;
-    all.push(keyless, formatModule([...outer, step]), formatModule([...outer, { ...step, key: undefined }]));
+  for (const { name, key } of address.module) {
+    const call = `module.${name}`;
+    all.push(keyless + call, keyed + call, keyed + call + formatKey(key));
+    keyed += `${call}${formatKey(key)}.`;
+    keyless += `${call}.`;
   }
+  const resource = formatResourceName(address);
+  all.push(keyless + resource, keyed + resource, keyed + resource + formatKey(address.key));
   return all;
 }

@@ -30,7 +30,7 @@ export async function walkPlan(planning: Planning, selection: Selection): Promis
     if (!node) blockless.push(object);
     // Which instance of a provider serves an object is known only when its turn comes.
     if (object.address.mode !== "managed" || node?.provider.key) continue;
-    getOrAdd(byProvider, providersOf(run, [object])[0], () => []).push(object);
+    getOrAdd(byProvider, node?.provider.node ?? providersOf(run, [object])[0], () => []).push(object);
   }
 
   const managed = blockless.filter(({ address }) => address.mode === "managed");

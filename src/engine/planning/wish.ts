@@ -2,7 +2,6 @@
 import { formatProvider } from "../../config/address.ts";
 import type { StateObject } from "../../state/state.ts";
 import { identical } from "../../values/equality.ts";
-import { deepMarks } from "../../values/marks.ts";
 import { formatPath } from "../../values/path.ts";
 import type { Value } from "../../values/value.ts";
 import type { Instance } from "../run/instance.ts";
@@ -36,7 +35,7 @@ export function sameWish(a: Wish, b: Wish): boolean {
   return (
     a.rules === b.rules &&
     identical(a.config, b.config) &&
-    (!(deepMarks(a.config) | deepMarks(b.config)) || sameSensitivity(a.config, b.config)) &&
+    sameSensitivity(a.config, b.config) &&
     same(a.providerSettings, b.providerSettings) &&
     same(a.meta, b.meta)
   );

@@ -57,6 +57,7 @@ async function askProvider(client: ResourceClient, prior: ResourceObject, config
 
 /** Providers may name paths that would force a replacement if they changed; only those that do change count. */
 function changedPaths(client: ResourceClient, paths: readonly Path[], prior: Value, planned: Value): Path[] {
+  if (paths.length === 0) return [];
   const distinct = new Map(paths.map((path) => [formatPath(path), path]));
   return [...distinct.values()].filter((path) => {
     const before = valueAt(prior, path) ?? nullValue();

@@ -118,9 +118,19 @@ export class Run {
 
   /** Runs all the steps to their end, and fails the current one if any of them fails. */
   async all<T>(items: Iterable<T>, step: (item: T) => unknown): Promise<void> {
-    const results = await Promise.allSettled(Array.from(items, (item) => this.attempt(() => step(item))));
-    for (const result of results) if (result.status === "rejected") throw result.reason;
-    if (results.some((result) => result.status === "fulfilled" && !result.value)) throw new UserError();
+    const faults: unknown[] = [];
+    let hasFailed = false;
+    const attempt = async (item: T): Promise<void> => {
+      try {
+        await step(item);
+      } catch (thrown) {
+        if (thrown instanceof UserError) this.report(thrown.diagnostics);
+        else faults.push(thrown);
+        hasFailed = true;
+      }
+    };
+    await Promise.all(Array.from(items, attempt));
+    if (hasFailed) throw faults[0] ?? new UserError();
   }
 
   /** Repeats the computation until no provider function that it calls is waiting for its answer. */

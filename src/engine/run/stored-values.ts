@@ -3,15 +3,28 @@ import type { BlockSchema } from "../../providers/schema.ts";
 import type { StateObject } from "../../state/state.ts";
 import { getOrAdd } from "../../values/get-or-add.ts";
 import { decodeJson } from "../../values/json.ts";
+import { type Type, typesEqual } from "../../values/type.ts";
 import { unknownValue, type Value } from "../../values/value.ts";
 import type { ResourceNode } from "../graph/nodes.ts";
 import { markSensitive } from "../schema/secrecy.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 
+/** A pull request's plans go over the same stored objects several times. */
+const decoded = new WeakMap<
+  InstanceAddress,
+  { readonly attributes: string; readonly type: Type; readonly value: Value }
+>();
+
 /** Reads an object without its provider's help; undefined where it was stored under another schema. */
 export function decodeStored(schema: BlockSchema, object: StateObject): Value | undefined {
-  const value = decodeJson(object.attributes, schema.type);
-  return value.kind === "mismatch" ? undefined : markSensitive(schema, value, object.sensitivePaths);
+  const { address, attributes } = object;
+  const { type } = schema;
+  const known = decoded.get(address);
+  const value =
+    known?.attributes === attributes && typesEqual(known.type, type) ? known.value : decodeJson(attributes, type);
+  if (value.kind === "mismatch") return undefined;
+  if (value !== known?.value) decoded.set(address, { attributes, type, value });
+  return markSensitive(schema, value, object.sensitivePaths);
 }
 
 /** What references see of instances that a walk does not work on. Each is decoded only if its resource is asked for. */

@@ -2,7 +2,7 @@
 import { error, type Diagnostic, type SourceRange } from "../../lang/diagnostic.ts";
 import { nestedBlockType, type BlockSchema } from "../../providers/schema.ts";
 import { identical, mayBecome } from "../../values/equality.ts";
-import { fitsJson } from "../../values/json.ts";
+import { holdsInfinity } from "../../values/json.ts";
 import { withMarks } from "../../values/marks.ts";
 import { formatPath } from "../../values/path.ts";
 import { hasDynamic } from "../../values/type.ts";
@@ -17,24 +17,15 @@ import {
   type Value,
 } from "../../values/value.ts";
 import { emptyValue } from "./decode.ts";
-import {
-  childOf,
-  membersOf,
-  isSingle,
-  mapNested,
-  nestedAt,
-  countOf,
-  groupedBy,
-  primitiveAttributes,
-} from "./nesting.ts";
+import { childOf, isSingle, mapNested, nestedAt, countOf, groupedBy, primitiveAttributes } from "./nesting.ts";
 import type { Key, Nested } from "./nesting.ts";
 
 type Fault = string | undefined;
 
 /** The first fault among the children, with the step that leads to it. Keys inside a secret are not named. */
 function firstFault(parent: Value, check: (child: Value, key: Key) => Fault): Fault {
-  for (const [key, child] of membersOf(parent)) {
-    const fault = check(child, key);
+  for (const key of isKeyed(parent) ? parent.entries.keys() : isSequence(parent) ? parent.items.keys() : []) {
+    const fault = check(childOf(parent, key), key);
     if (fault === undefined) continue;
     if (parent.marks) return " differs inside a sensitive value";
     const named = parent.kind === "object" && typeof key === "string";
@@ -50,9 +41,10 @@ export function planFault(schema: BlockSchema, prior: Value, config: Value, plan
   }
   return firstFault(config, (configured, key) => {
     const name = String(key);
-    const [before, after] = [childOf(prior, name), childOf(planned, name)];
-    const attribute = schema.attributes.get(name);
+    const after = childOf(planned, name);
     if (identical(after, configured)) return undefined;
+    const before = childOf(prior, name);
+    const attribute = schema.attributes.get(name);
     if (attribute) {
       if (configured.kind === "null" || (attribute.computed && !attribute.optional)) {
         return attribute.computed || after.kind === "null" ? undefined : " has a value though it is not computed";
@@ -107,7 +99,7 @@ export function unknownAsNull(value: Value): Value {
 
 /** Finds an infinite number before anything is changed, since a state that held one could not be written. */
 export function checkStorable(value: Value, at: SourceRange | undefined): Diagnostic[] {
-  if (fitsJson(unknownAsNull(value))) return [];
+  if (!holdsInfinity(value)) return [];
   return [error("Infinite number", "The state cannot hold one. Look for a division by zero.", at)];
 }
 

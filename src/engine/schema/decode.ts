@@ -5,10 +5,12 @@ import { nestedBlockType, type AttributeSchema, type BlockSchema } from "../../p
 import { convert } from "../../values/convert.ts";
 import { withMarks } from "../../values/marks.ts";
 import { formatPath } from "../../values/path.ts";
+import { mapEntries } from "../../values/text.ts";
 import { describeType, listOf, mapOf, objectOf, setOf, STRING, type Type } from "../../values/type.ts";
 import {
   isKeyed,
   isSequence,
+  keyedValue,
   listValue,
   mapValue,
   nullValue,
@@ -24,8 +26,7 @@ import { bindBody, type BoundBlock, type BoundBlocks, type BoundBody } from "./b
 
 /** The value of a block's configuration, in the shape of its schema. `marks` go on every argument. */
 export function decodeBody(body: BoundBody, scope: Scope, diagnostics: Diagnostic[], marks = 0): Value {
-  const entries: [string, Value][] = [];
-  for (const [name, type] of body.schema.type.attributes) {
+  const entries = mapEntries(body.schema.type.attributes, (type, name) => {
     const written = body.attributes.get(name);
     const attribute = body.schema.attributes.get(name);
     const blocks = body.blocks.get(name);
@@ -38,9 +39,9 @@ export function decodeBody(body: BoundBody, scope: Scope, diagnostics: Diagnosti
       }
       value = converted.kind === "mismatch" ? unknownValue(type) : withMarks(converted, marks);
     }
-    entries.push([name, value]);
-  }
-  return objectValue(entries);
+    return value;
+  });
+  return keyedValue(body.schema.type, entries);
 }
 
 const constraints = new WeakMap<AttributeSchema, Type>();

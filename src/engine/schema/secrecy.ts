@@ -15,6 +15,7 @@ export function sensitivePaths(value: Value): Path[] {
 }
 
 export function sameSensitivity(a: Value, b: Value): boolean {
+  if (!((deepMarks(a) | deepMarks(b)) & SENSITIVE)) return true;
   const spell = (value: Value): string => sensitivePaths(value).map(formatPath).sort().join("\n");
   return spell(a) === spell(b);
 }

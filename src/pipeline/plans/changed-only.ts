@@ -89,8 +89,9 @@ export async function surveyChanged(
     timestamp: earlier.timestamp,
     isSettled(object, wish) {
       const key = objectKey(object);
-      if (needed.has(key) || !onBase.has(object, wish) || namesFile(wish.config)) return false;
-      merged.settled.add(wish, object);
+      const shared = needed.has(key) ? undefined : onBase.find(object, wish);
+      if (!shared || namesFile(wish.config)) return false;
+      merged.settled.add(shared, object);
       unread.set(key, object);
       return true;
     },

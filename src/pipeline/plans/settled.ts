@@ -26,11 +26,16 @@ export class SettledObjects {
   }
 
   has(object: StateObject, wish: Wish): boolean {
+    return this.find(object, wish) !== undefined;
+  }
+
+  /** The equal wish that it was settled with. */
+  find(object: StateObject, wish: Wish): Wish | undefined {
     const found = this.found.get(objectKey(object));
     const isSame = (form: StateObject): boolean =>
       form.attributes === object.attributes &&
       form.private === object.private &&
       form.sensitivePaths.length === object.sensitivePaths.length;
-    return found !== undefined && found.forms.some(isSame) && sameWish(found.wish, wish);
+    return found?.forms.some(isSame) && sameWish(found.wish, wish) ? found.wish : undefined;
   }
 }

@@ -17,14 +17,24 @@ import { decodeSignature, type PluginSchema } from "./wire-schema.ts";
 
 const capabilities = { writeOnly: true };
 
-/** Keeps the memory for validations small. Long configurations are seldom alike. */
+/** Keeps the memory for encodings and validations small. Long configurations are seldom alike. */
 const LONGEST_REMEMBERED = 4096;
 
 type WireDiagnostics = { readonly diagnostics: readonly Decoded<typeof wire.WireDiagnostic>[] };
 
-type Sent = { readonly value: Value; readonly msgpack: Uint8Array };
+type Sent = { readonly value: Value; readonly type: Type; readonly msgpack: Uint8Array };
 
-const encode = (value: Value, type: Type): Sent => ({ value, msgpack: encodeMsgpack(value, type) });
+/** One plan sends the same value in up to three calls. */
+const encodings = new WeakMap<Value, Omit<Sent, "value">>();
+
+function encode(value: Value, type: Type): Sent {
+  const known = encodings.get(value);
+  if (known?.type === type) return { value, type, msgpack: known.msgpack };
+  const msgpack = encodeMsgpack(value, type);
+  if (msgpack.length <= LONGEST_REMEMBERED && value.kind === "object") encodings.set(value, { type, msgpack });
+  return { value, type, msgpack };
+}
+
 const fromBase64 = (text?: string): Uint8Array | undefined => (text ? Buffer.from(text, "base64") : undefined);
 const toBase64 = (data: Uint8Array): string | undefined =>
   data.length ? Buffer.from(data).toString("base64") : undefined;

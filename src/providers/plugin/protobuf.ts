@@ -94,11 +94,11 @@ export function many<In, Out>(id: number, inner: Message<In, Out>): Field<readon
 
 /** An absent field reads as its zero value; `Object.hasOwn` tells it from one that was sent. */
 export function message<F extends Fields>(fields: F): MessageOf<F> {
-  const named = Object.entries(fields);
-  const byTag = new Map(named.map((entry) => [entry[1].tag, entry]));
-  const zeros = Object.fromEntries(named.map(([name, { zero }]) => [name, zero]));
+  const named = Object.entries(fields).map(([name, field]) => ({ name, field }));
+  const byTag = new Map(named.map((entry) => [entry.field.tag, entry]));
+  const zeros = Object.fromEntries(named.map(({ name, field }) => [name, field.zero]));
   function write(writer: Writer, values: Readonly<Record<string, unknown>>): Writer {
-    for (const [name, field] of named) if (values[name] !== undefined) field.write(writer, values[name]);
+    named.forEach(({ name, field }) => values[name] !== undefined && field.write(writer, values[name]));
     return writer;
   }
   return {
@@ -109,7 +109,7 @@ export function message<F extends Fields>(fields: F): MessageOf<F> {
       for (const reader = protobuf.Reader.create(encoded); reader.pos < reader.len;) {
         const tag = reader.uint32();
         const entry = byTag.get(tag);
-        if (entry) decoded[entry[0]] = entry[1].read(reader, decoded[entry[0]]);
+        if (entry) decoded[entry.name] = entry.field.read(reader, decoded[entry.name]);
         else reader.skipType(tag & 7);
       }
       return decoded;
