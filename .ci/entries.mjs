@@ -17,11 +17,11 @@ export function importedByEntries(root) {
   return [...new Set(imports.map(([, file]) => path.join(root, "src", file)))];
 }
 
+/** Jest's `createRequire` takes a file and no folder, and before version 30 it has no `import.meta.dirname`. */
 function loaderSource(launcher) {
-  const loader = launcher ? `load("./launch.cjs").${launcher}(dir)` : "load";
+  const loader = launcher ? `load("./launch.cjs").${launcher}(import.meta.dirname + "/chunks")` : "load";
   return `import { createRequire } from "node:module";
-    const dir = import.meta.dirname + "/chunks/";
-    const load = createRequire(dir);
+    const load = createRequire(new URL("chunks/launch.cjs", import.meta.url).href);
     export default ${loader};`;
 }
 

@@ -62,6 +62,15 @@ test("the manual's program embeds the engine", async () => {
   expect([stdout, stderr]).toEqual([expect.stringMatching(/1 to add[^]*create terraform_data\.web/), ""]);
 });
 
+test("the library works inside Jest's sandbox", async () => {
+  const program = `import { plan } from "planlock";
+    test("plans", () => expect(plan({ dir: "site" })).rejects.toThrow(/size/));`;
+  writeFiles(consumer, { "sandboxed.js": program });
+  const jest = ["--experimental-vm-modules", path.join(ROOT, "node_modules/jest/bin/jest.js")];
+  const { stderr } = await ok(run(NODE, [...jest, "-i", "--testMatch=**/sandboxed.js"], { cwd: consumer }));
+  expect(stderr).toMatch(/Tests: +1 passed/);
+});
+
 test("a strict consumer compiles against the declarations, which refuse what is wrong", async () => {
   const compilerOptions = {
     strict: true,
