@@ -4,7 +4,12 @@ import path from "node:path";
 import { promisify } from "node:util";
 
 /** The library's types stand in these files, which name no others. */
-const PUBLIC = ["src/index.ts", "src/library/types.ts", "src/providers/typescript/definition.ts"];
+const PUBLIC = [
+  "src/index.ts",
+  "src/engine/operation.ts",
+  "src/library/types.ts",
+  "src/providers/typescript/definition.ts",
+];
 
 /** Without a type check, which would take ten times as long: `npm run typecheck` does that. */
 export async function writeDeclarations(root, outdir) {

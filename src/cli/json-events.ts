@@ -1,7 +1,8 @@
 /** OpenTofu's machine-readable UI, version 1.2: one JSON object a line. */
 import { formatAddress, formatKey, formatModule, formatResourceName, type InstanceAddress } from "../config/address.ts";
 import { LANGUAGE_VERSION } from "../config/version-constraint.ts";
-import type { EngineEvent, Operation } from "../engine/events.ts";
+import type { EngineEvent } from "../engine/events.ts";
+import type { Operation } from "../engine/operation.ts";
 import { diagnosticJson } from "../report/diagnostic.ts";
 import { describeEvent, describeReminder, type ProgressListener, watchSlowWork } from "../report/progress.ts";
 import { writeJson } from "../values/json-text.ts";

@@ -1,7 +1,5 @@
 import type { ObjectAddress } from "../state/state.ts";
-
-export type Operation =
-  "refresh" | "import" | "read" | "open" | "create" | "update" | "delete" | "forget" | "provision";
+import type { Operation } from "./operation.ts";
 
 /** Progress, as it happens. No event holds a sensitive or ephemeral value. */
 export type EngineEvent =

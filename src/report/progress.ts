@@ -1,4 +1,5 @@
-import type { EngineEvent, Operation } from "../engine/events.ts";
+import type { EngineEvent } from "../engine/events.ts";
+import type { Operation } from "../engine/operation.ts";
 import { objectKey } from "../state/state.ts";
 import type { TextFilter } from "./diagnostic.ts";
 import { formatDuration } from "./text.ts";

@@ -5,7 +5,7 @@ import type { Answer } from "../../providers/provider.ts";
 import type { ObjectAddress, State } from "../../state/state.ts";
 import { deepMarks } from "../../values/marks.ts";
 import type { Value } from "../../values/value.ts";
-import type { Operation } from "../events.ts";
+import type { Operation } from "../operation.ts";
 import { buildGraph, type ConfigGraph } from "../graph/build.ts";
 import type { Dependencies } from "../graph/dependencies.ts";
 import { PatternIndex } from "../graph/patterns.ts";

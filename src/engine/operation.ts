@@ -1,0 +1,5 @@
+// The library's declarations include this file, so it imports nothing.
+
+/** What is being done to an object. */
+export type Operation =
+  "refresh" | "import" | "read" | "open" | "create" | "update" | "delete" | "forget" | "provision";
