@@ -1,5 +1,6 @@
 /** Functions that take lists and tuples apart or put them together. */
 import { convert } from "../../values/convert.ts";
+import { checkedElements } from "../../values/json.ts";
 import { withMarks } from "../../values/marks.ts";
 import { toBigInt } from "../../values/number.ts";
 import { lengthRange, refined } from "../../values/refinement.ts";
@@ -99,6 +100,12 @@ function concatType(lists: readonly Value[]): Type | Failure {
   return tupleOf(lists.flatMap((list) => (isSequence(list) ? list.items.map(typeOf) : innerTypes(list.type))));
 }
 
+/** Where the shared type has dynamic places, each argument has filled them in its own way, and the ways may clash. */
+export function joined(type: Type, items: readonly Value[]): Value | Failure {
+  const result = checkedElements(sequenceValue(type, items), type);
+  return result.kind === "mismatch" ? failure("the elements of all arguments must convert to one type") : result;
+}
+
 function flatten(root: Value, budget: Budget): Value {
   const items: Value[] = [];
   let marks = 0;
@@ -163,7 +170,7 @@ export const LIST_FUNCTIONS: FunctionTable = {
       parts.push(childrenOf(list));
       budget.spend(childrenOf(list).length);
     }
-    return type.kind === "list" ? listValue(type.element, parts.flat()) : tupleValue(parts.flat());
+    return type.kind === "list" ? joined(type, parts.flat()) : tupleValue(parts.flat());
   }),
 
   flatten: define(

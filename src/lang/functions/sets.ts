@@ -16,7 +16,7 @@ import { childrenOf, isWhollyKnown, sequenceValue, tupleValue, unknownValue, typ
 import type { Budget } from "../eval/budget.ts";
 import { define, value } from "./define.ts";
 import { type Definition, failure, type Failure, type FunctionTable, misfit } from "./function.ts";
-import { hasKnownLength, notSequence } from "./lists.ts";
+import { hasKnownLength, joined, notSequence } from "./lists.ts";
 
 const SET = value("set", setOf(DYNAMIC), { allowUntyped: true });
 
@@ -39,7 +39,7 @@ function setOperation(combine: (sets: readonly Value[]) => readonly Value[] | un
       sets.push(converted);
     }
     const items = combine(sets);
-    return items ? sequenceValue(type, items) : unknownValue(type);
+    return items ? joined(type, items) : unknownValue(type);
   });
 }
 

@@ -20,6 +20,8 @@ describe("an error", () => {
     ["true ? { a = { b = 1 } } : { a = { b = [] } }", ["number at .a.b"]],
     ["try(var.nope, var.zones[5])", ['main.tf:1: This object has no attribute named "nope"', "index 5"]],
     ['templatestring("$${nmae}", { name = 1 })', ['"nmae"', 'Did you mean "name"?']],
+    ['setunion([{ a = [1], b = null }], [{ a = "x" }])', ["setunion", "must convert to one type"]],
+    ['concat(tolist([{ a = [1], b = null }]), tolist([{ a = "x" }]))', ["concat", "must convert to one type"]],
     ['substr("a")', ["takes 3 arguments, not 1"]],
   ])("in %s says what is involved", (source, phrases) => {
     for (const phrase of phrases) expect(errorsOf(source, scope)).toContain(phrase);
