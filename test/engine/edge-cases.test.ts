@@ -190,6 +190,19 @@ test("a resource cannot trigger its own replacement", async () => {
   expect(errors).toMatch(/^Self-reference/);
 });
 
+test.each([
+  ["count = 0", "[0]"],
+  ["for_each = {}", '["k"]'],
+  ["lifecycle { enabled = false }", ""],
+])("a resource with %s triggers no replacement, and its missing instance is refused", async (repetition, key) => {
+  const cloud = fakeCloud();
+  const config = (trigger) =>
+    server("a", repetition) + server("b", `lifecycle { replace_triggered_by = [${trigger}] }`);
+  await cloud.apply(config("fake_server.a"));
+  expect((await cloud.plan(config("fake_server.a"))).actions).toEqual({ "fake_server.b": "no-op" });
+  expect((await cloud.plan(config(`fake_server.a${key}.id`))).errors).toMatch(/^Invalid replace_triggered_by/);
+});
+
 test("an infinite number is refused, and keeps no object out of the state", async () => {
   const cloud = fakeCloud();
   expect((await cloud.plan(server("a", "rule { port = 1 / 0 }"))).errors).toMatch(/^Infinite number/);
