@@ -13,7 +13,7 @@ import { runGraph } from "./graph/dag.ts";
 import type { ResourceNode } from "./graph/nodes.ts";
 import type { ApplyResult, ChangeOutcome, EngineContext } from "./options.ts";
 import { hasEffect, type Plan, type ResourceChange } from "./plan.ts";
-import { doomedObjects } from "./planning/destroy.ts";
+import { doomedObjects, placeOf, placesNeededBy } from "./planning/destroy.ts";
 import { instancesOf, type Instance } from "./run/instance.ts";
 import { withRun } from "./run/run.ts";
 import { StoredValues } from "./run/stored-values.ts";
@@ -140,9 +140,9 @@ function valuesAtStart({ mode, priorState, priorValues, changes, held }: Plan): 
 /** A destroy takes a data source out of the state once what depended on it is gone. */
 function dropUnusedData(objects: Map<string, StateObject>, plan: Plan): void {
   const doomed = doomedObjects(plan.priorState.objects.values(), plan);
-  const inUse = new Set(doomed.flatMap((object) => (objects.has(objectKey(object)) ? object.dependencies : [])));
+  const inUse = new Set(doomed.flatMap((object) => (objects.has(objectKey(object)) ? placesNeededBy(object) : [])));
   for (const object of doomed) {
-    if (object.address.mode !== "managed" && !inUse.has(blockAddress(object.address)))
+    if (object.address.mode !== "managed" && !inUse.has(blockAddress(object.address)) && !inUse.has(placeOf(object)))
       objects.delete(objectKey(object));
   }
 }

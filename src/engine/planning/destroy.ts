@@ -21,10 +21,9 @@ export function doomedObjects(objects: Iterable<StateObject>, targeting: Targeti
   const link = (need: string, user: string): unknown =>
     getOrAdd(next, targeted ? need : user, () => new Set()).add(targeted ? user : need);
   for (const object of all) {
-    const { address, dependencies } = object;
-    const [place, module] = [placeOf(object), formatModule(address.module)];
-    link(place, blockAddress(address));
-    for (const block of dependencies) link(isSibling(address, block) ? `${block} ${module}` : block, place);
+    const place = placeOf(object);
+    link(place, blockAddress(object.address));
+    for (const need of placesNeededBy(object)) link(need, place);
   }
   const isIn = new Set(named);
   const step = (place: string): string[] => [...(next.get(place) ?? [])];
@@ -34,8 +33,14 @@ export function doomedObjects(objects: Iterable<StateObject>, targeting: Targeti
 }
 
 /** The object's block in one instance of its module. */
-function placeOf({ address }: StateObject): string {
+export function placeOf({ address }: StateObject): string {
   return `${blockAddress(address)} ${formatModule(address.module)}`;
+}
+
+/** A block of the object's own module counts in that instance of the module alone; any other block counts as a whole. */
+export function placesNeededBy({ address, dependencies }: StateObject): string[] {
+  const module = formatModule(address.module);
+  return dependencies.map((block) => (isSibling(address, block) ? `${block} ${module}` : block));
 }
 
 /** Plans the deletion of what is in the refreshed state, with providers configured from that state. */

@@ -54,10 +54,7 @@ export function clientOf(run: Run, object: StateObject): ResourceClient {
 /** Plans a stored object that no declared instance claims. */
 export async function planOrphan(planning: Planning, object: StateObject): Promise<void> {
   const { draft, options, walk } = planning;
-  if (object.address.mode !== "managed") {
-    if (options.mode !== "destroy") draft.setPrior(objectKey(object));
-    return;
-  }
+  if (object.address.mode !== "managed") return draft.setPrior(objectKey(object));
   const client = clientOf(walk.run, object);
   const refreshed = await planning.refresher.refresh(client, object);
   draft.noteRefresh(client, refreshed, object);
