@@ -16,10 +16,15 @@ const { providers, calls, hashed = [] } = JSON.parse(fs.readFileSync(file, "utf8
 require(path.join(process.env.PLANLOCK_DIST, "chunks/launch.cjs")).launchCommandLine("");
 
 async function start({ executable, env }) {
-  const child = spawn(executable, { env: { ...env, PLUGIN_UNIX_SOCKET_DIR: os.tmpdir() } });
+  const child = spawn(executable, { env: { ...env, ...process.env, PLUGIN_UNIX_SOCKET_DIR: os.tmpdir() } });
   const address = String(await once(child.stdout, "data")).split("|")[3];
   process.on("exit", () => (child.kill("SIGKILL"), fs.rmSync(address, { force: true })));
-  return http2.connect("http://localhost", { createConnection: () => net.connect(address) });
+  const session = http2.connect("http://localhost", { createConnection: () => net.connect(address) });
+  // A provider blocks when nobody reads what it prints.
+  child.stderr.resume();
+  const headers = { ":method": "POST", ":path": "/plugin.GRPCStdio/StreamStdio", "content-type": "application/grpc" };
+  session.request(headers).end(Buffer.alloc(5)).resume();
+  return session;
 }
 
 const sessions = providers.map(start);

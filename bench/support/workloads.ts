@@ -1,6 +1,7 @@
-// The configurations that `peers` and `floor` time, and the commands of each stage.
+// The configurations that are timed as whole commands, and the commands of each stage.
 import fs from "node:fs";
 import path from "node:path";
+import { scratch } from "../../test/support/scratch.ts";
 
 const keys = (count: number) => `toset(${JSON.stringify(Array.from({ length: count }, (_, index) => `k${index}`))})`;
 const id = (name: string, rest: string) => `resource "random_id" "${name}" {\n  byte_length = 6\n  ${rest}\n}\n`;
@@ -29,9 +30,36 @@ resource "terraform_data" "part" {
 }
 output "parts" { value = terraform_data.part[*].output }\n`,
   }),
+  /** The real AWS provider, on moto. */
+  aws: (size: number) => ({
+    "main.tf": `provider "aws" {
+  region                  = "us-east-1"
+  skip_metadata_api_check = true
+}
+resource "aws_cloudwatch_log_group" "logs" {
+  count = ${size / 3}
+  name  = "/service/\${count.index}"
+}
+resource "aws_sns_topic" "topic" {
+  count = ${size / 3}
+  name  = "service-\${count.index}"
+}
+resource "aws_secretsmanager_secret" "secret" {
+  count       = ${size / 3}
+  name        = "service-\${count.index}"
+  description = aws_sns_topic.topic[count.index].arn
+}
+`,
+  }),
 };
 
-export const USUAL = ["blocks:20", ...Object.keys(WORKLOADS)];
+export const USUAL = ["blocks:20", "blocks", "modules", "pairs"];
+
+/** The environment in which providers come from that filesystem mirror. */
+export function mirrorSettings(mirror: string) {
+  const tfrc = `provider_installation {\n  filesystem_mirror { path = ${JSON.stringify(path.resolve(mirror))} }\n}\n`;
+  return { TF_CLI_CONFIG_FILE: path.join(scratch({ tfrc }), "tfrc") };
+}
 
 /** `choice` is `WORKLOAD[:INSTANCES]`, or a folder with a configuration that has no backend. */
 export function filesOf(choice: string): Record<string, string> {

@@ -182,6 +182,14 @@ describeWith(["providers"], "processes", () => {
     expect(site.pids()).toHaveLength(3);
   });
 
+  test("starts no process while an earlier one is still ending", async () => {
+    const site = scripted(`[ -e busy ] && exit 1\ntouch busy\n(${REAL_RANDOM})\nsleep 0.2\nrm busy`);
+    const catalog = await open("random", site);
+    void (await catalog.start(RANDOM)).close();
+    await catalog.start(RANDOM);
+    expect(site.pids().map(isRunning)).toEqual([false, true]);
+  });
+
   test("a schema is asked for again after a change of binary or environment, or damage to the cache", async () => {
     const site = scripted(REAL_RANDOM);
     const starts = async (env) => {
