@@ -1,10 +1,11 @@
-/** The library's side of its contract. It is published as it stands, so it names none of the engine's own types. */
+/** The library's side of its contract. It is published as it stands, so it imports only from published files. */
+import type { Operation } from "../engine/operation.ts";
 import type { Attributes, Inputs, Settings, Stored } from "../providers/typescript/definition.ts";
 export type Json = string | number | boolean | null | readonly Json[] | {
     readonly [key: string]: Json;
 };
 export type Environment = Readonly<Record<string, string | undefined>>;
-export type Operation = "refresh" | "import" | "read" | "open" | "create" | "update" | "delete" | "forget" | "provision";
+export type { Operation };
 /** Progress, as it happens. No event shows a sensitive value. */
 export type PlanlockEvent = {
     readonly kind: "started";

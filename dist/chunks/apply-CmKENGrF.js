@@ -1,1 +1,0 @@
-export{y as register}from"./engine-BmSnPUVm.js";

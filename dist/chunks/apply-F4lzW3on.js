@@ -1,1 +1,0 @@
-import{D as e,T as i}from"./engine-BmSnPUVm.js";import{ia as r}from"./base-Dpw3PaVP.js";import{n,t}from"./call-CpGUH2DE.js";function a(a){let o=new t(a);return o.run(n,async(n,t)=>{let s=e(n,`The plan`,Buffer.from(a.plan)),c=await i(n,o.view,s,t),{applied:l}=o;if(c&&l)return l;throw new r})}export{a as apply};

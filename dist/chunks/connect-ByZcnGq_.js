@@ -1,1 +1,0 @@
-export{t as connectBucket}from"./s3-DybUSc-d.js";

@@ -1,1 +1,0 @@
-import{r}from"./base-Dpw3PaVP.js";function t(t,n){let e=t.command(`demo`).description(`Play pull requests, merges and a refused plan in a scratch repository; takes only git`).option(`--keep`,`leave the scratch repository in place`);r(e,`demo`,`demo -keep`).action(async({keep:r=!1})=>{let{playDemo:t}=await import(`./demo-BmxmvKnH.js`);await t(n,r)})}export{t as register};

@@ -1,1 +1,0 @@
-import{t as e}from"./dist-DDv_0vAB.js";export default e();export{};

@@ -1,1 +1,0 @@
-export{I as fromEnv}from"./s3-DybUSc-d.js";

@@ -1,1 +1,0 @@
-export{i as EventStreamSerde,s as eventStreamSerdeProvider}from"./s3-DybUSc-d.js";

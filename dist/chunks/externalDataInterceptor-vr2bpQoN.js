@@ -1,1 +1,0 @@
-import{n}from"./getSSOTokenFromFile-B3fAXdp1.js";import{Qt as t}from"./s3-DybUSc-d.js";const e={getFileRecord(){return t},interceptFile(n,e){t[n]=Promise.resolve(e)},getTokenRecord(){return n},interceptToken(t,e){n[t]=e}};export{e as t};

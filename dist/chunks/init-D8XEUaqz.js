@@ -1,1 +1,0 @@
-export{t as register}from"./base-Dpw3PaVP.js";

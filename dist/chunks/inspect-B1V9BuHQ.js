@@ -1,1 +1,0 @@
-export{g as decodeState}from"./engine-BmSnPUVm.js";

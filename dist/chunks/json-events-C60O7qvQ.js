@@ -1,1 +1,0 @@
-export{n as startJsonEvents}from"./json-events-RbfsBsF4.js";

@@ -1,2 +1,0 @@
-import e from"node:fs";import t from"node:path";import n from"node:readline";import{sa as r}from"./base-Dpw3PaVP.js";function i(e){return!/^(off)?$/i.test(e.TF_LOG_PROVIDER||e.TF_LOG||``)}function a(a,{env:o,dir:s,source:c,onNotice:l}){i(o)&&n.createInterface(a).on(`line`,n=>{try{o.TF_LOG_PATH?e.appendFileSync(t.resolve(s,o.TF_LOG_PATH),`${c}: ${n}
-`):l(`${c}: ${n}`)}catch(e){l(`Cannot write to TF_LOG_PATH: ${r(e)}`)}})}export{i as n,a as t};

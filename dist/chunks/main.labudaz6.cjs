@@ -1,0 +1,1 @@
+"use strict";Object.defineProperty(exports,Symbol.toStringTag,{value:`Module`});const e=require("./base.ofzbkdnf.cjs");exports.main=e.vr;

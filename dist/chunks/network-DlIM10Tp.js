@@ -1,1 +1,0 @@
-export{t as Network}from"./network-wNP6NiL2.js";

@@ -1,1 +1,0 @@
-var e=class{async sign(e,t,n){return e}};export{e as t};

@@ -1,1 +1,0 @@
-export{n as onDelivery}from"./on-delivery-acKf2Ggy.js";

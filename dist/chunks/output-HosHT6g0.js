@@ -1,1 +1,0 @@
-export{f as register}from"./engine-BmSnPUVm.js";

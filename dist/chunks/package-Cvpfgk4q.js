@@ -1,1 +1,0 @@
-var e=`3.998.13`;export{e as t};

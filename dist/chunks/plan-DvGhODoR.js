@@ -1,1 +1,0 @@
-export{d as register}from"./engine-BmSnPUVm.js";

@@ -1,1 +1,0 @@
-export{n as renderPlan}from"./engine-BmSnPUVm.js";

@@ -1,1 +1,0 @@
-export{a as Repository}from"./pipeline-DmNIwIyK.js";

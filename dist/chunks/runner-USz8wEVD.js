@@ -1,1 +1,0 @@
-export{t as annotate,n as log,r as logFolded,i as redactor,a as requestIdToken,o as runStep,s as saveForPostStep,c as setOutputs,l as warn,u as writeSummary}from"./runner-8hSFEA6H.js";

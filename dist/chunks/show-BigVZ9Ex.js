@@ -1,1 +1,0 @@
-export{i as register}from"./engine-BmSnPUVm.js";

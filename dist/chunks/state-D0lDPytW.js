@@ -1,1 +1,0 @@
-export{r as register}from"./engine-BmSnPUVm.js";

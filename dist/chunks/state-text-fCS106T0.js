@@ -1,2 +1,0 @@
-import{ni as e,ur as t}from"./base-Dpw3PaVP.js";import{ft as n}from"./engine-BmSnPUVm.js";function r(r,i,a){let{mode:o,type:s,name:c}=r.address,l=n({address:r.address,before:e(),after:i},a);return[`# ${t(r)}:${r.tainted?` (tainted)`:``}`,`${o===`data`?`data`:`resource`} "${s}" "${c}" {`,...l.map(({depth:e,text:t})=>`    `.repeat(e+1)+t),`}`].join(`
-`)}export{r as renderObject};

@@ -1,1 +1,0 @@
-import{O as e,d,f,o,q as i}from"./pipeline-DmNIwIyK.js";async function a({git:a,root:r,env:s}){let c=o(await a([`ls-files`,`-z`,`--cached`,`--others`,`--exclude-standard`])),l=new i(r,new Map),u=new i(r,new Map(c.filter(e=>l.stat(e)).map(e=>[e,`100644`]))),t=new d(u,f(u),r,s),n=t.mistakes();return{layout:t,stacks:e(t.stacksIn(),n),mistakes:n}}export{a as t};

@@ -1,1 +1,0 @@
-export{t as survey}from"./survey-B-qmxPXy.js";

@@ -1,0 +1,2 @@
+"use strict";function e(e){let t=(e[0]??[]).map((t,n)=>Math.max(...e.map(e=>e[n]?.length??0)));return e.map(e=>e.map((e,n)=>e.padEnd(t[n]??0)).join(`  `).trimEnd()).join(`
+`)}Object.defineProperty(exports,"t",{enumerable:!0,get:function(){return e}});

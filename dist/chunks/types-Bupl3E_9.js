@@ -1,1 +1,0 @@
-var e=class extends Error{name=`PlanlockError`;problems;applied;constructor(e,t,n={}){super(e,n),this.problems=t,this.applied=n.applied}};export{e as t};

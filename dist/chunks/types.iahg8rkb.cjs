@@ -1,0 +1,1 @@
+"use strict";Object.defineProperty(exports,Symbol.toStringTag,{value:`Module`});var e=class extends Error{name=`PlanlockError`;problems;applied;constructor(e,t,n={}){super(e,n),this.problems=t,this.applied=n.applied}};exports.PlanlockError=e;

@@ -1,1 +1,0 @@
-import{t as e}from"./undici-Cy36lUei.js";export default e();export{};

@@ -1,2 +1,0 @@
-import{At as e,ct as t,r}from"./base-Dpw3PaVP.js";var n=`0.1.0`;function i(i,{terminal:a}){let o=i.command(`version`).description(`Show planlock's version, and the OpenTofu version that it follows`).option(`--json`,`print JSON`);r(o,`version`,`version -json`).action(({json:r})=>{let i={planlock_version:n,terraform_version:e,platform:t};a.print(r?JSON.stringify(i,null,2):`planlock ${n} on ${t}
-follows OpenTofu ${e}`)})}export{i as register};

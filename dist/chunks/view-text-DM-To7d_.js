@@ -1,1 +1,0 @@
-export{t as textView}from"./engine-BmSnPUVm.js";
