@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import { ok, planlock, tofu } from "../test/support/run.ts";
 import { scratch } from "../test/support/scratch.ts";
+import { seconds } from "./support/timing.ts";
 
 const lines = (count: number, line: (index: number) => string) =>
   Array.from({ length: count }, (_, index) => line(index)).join("\n");
@@ -67,11 +68,7 @@ for (const choice of chosen.length ? chosen : Object.keys(SHAPES)) {
   }));
   for (const [step, args] of Object.entries(STEPS)) {
     const times = [];
-    for (const { engine, cwd } of lanes) {
-      const start = performance.now();
-      await ok(engine(args, { cwd }));
-      times.push((performance.now() - start) / 1000);
-    }
+    for (const { engine, cwd } of lanes) times.push(await seconds(() => ok(engine(args, { cwd }))));
     const shown = times.map((time, index) => `${lanes[index].label} ${time.toFixed(2)} s`);
     const ratio = times[1] ? `ratio ${(times[1] / times[0]).toFixed(1)}` : "";
     const megabytes = step === "apply" && (fs.statSync(`${lanes[0].cwd}/terraform.tfstate`).size / 1e6).toFixed(1);

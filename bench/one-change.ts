@@ -6,6 +6,7 @@ import { Team } from "../test/pipeline/team.ts";
 import { s3Backend, startMinio } from "../test/support/minio.ts";
 import { ok, planlock, tofu } from "../test/support/run.ts";
 import { scratch } from "../test/support/scratch.ts";
+import { seconds } from "./support/timing.ts";
 
 const id = (name: string, keeper: string, more = "") =>
   `resource "random_id" "${name}" {\n${more}  byte_length = 6\n  keepers = { value = ${keeper} }\n}\n`;
@@ -55,11 +56,7 @@ async function watchLock(minio: string) {
   return lock;
 }
 
-async function seconds(engine: typeof planlock, args: string[], cwd: string) {
-  const start = performance.now();
-  await ok(engine(args, { cwd }));
-  return (performance.now() - start) / 1000;
-}
+const timed = (engine: typeof planlock, args: string[], cwd: string) => seconds(() => ok(engine(args, { cwd })));
 
 const chosen = process.argv.slice(2).filter((word) => !word.startsWith("--"));
 const lock = await watchLock(await startMinio());
@@ -77,19 +74,19 @@ for (const choice of chosen.length ? chosen : ["blocks", "modules"]) {
   await ok(planlock(["deliver"], { cwd: t.clone() }));
 
   t.commit("one", code("second"));
-  const full = await seconds(planlock, ["propose"], t.clone("one"));
-  const changed = await seconds(planlock, ["propose", "--refresh", "changed"], t.clone("one"));
+  const full = await timed(planlock, ["propose"], t.clone("one"));
+  const changed = await timed(planlock, ["propose", "--refresh", "changed"], t.clone("one"));
   t.merge("one");
   lock.taken = 0;
-  const deliver = await seconds(planlock, ["deliver"], t.clone());
+  const deliver = await timed(planlock, ["deliver"], t.clone());
   const held = (lock.freed - lock.taken) / 1000;
 
   let [plan, apply] = [NaN, NaN];
   if (!process.argv.includes("--alone")) {
     const cwd = scratch(code("third"));
     await ok(tofu(["init"], { cwd }));
-    plan = await seconds(tofu, ["plan", "-out=one.plan"], cwd);
-    apply = await seconds(tofu, ["apply", "one.plan"], cwd);
+    plan = await timed(tofu, ["plan", "-out=one.plan"], cwd);
+    apply = await timed(tofu, ["apply", "one.plan"], cwd);
   }
   const row = (title: string, time: number, peer: number) =>
     console.log(
