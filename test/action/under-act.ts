@@ -7,9 +7,9 @@ import { pullRequestEvent, pushEvent, type WorkflowEvent } from "../support/gith
 import { FULL_NAME } from "../support/github/repository.ts";
 import { checkOut } from "../support/github/runner.ts";
 import { TOKEN } from "../support/github/server.ts";
-import { DIST, NODE, ok, run } from "../support/run.ts";
+import { ACTION_NODE, DIST, ok, run } from "../support/run.ts";
 import { scratch } from "../support/scratch.ts";
-import { findProgram, ROOT, toolEnv } from "../support/tools.ts";
+import { ROOT, toolEnv } from "../support/tools.ts";
 import { ACTION, codeBlocks } from "./documents.ts";
 import { serveRoles } from "./roles.ts";
 import { startTeam } from "./team.ts";
@@ -25,7 +25,7 @@ const action = scratch({ "action.yml": fs.readFileSync(path.join(ROOT, "action.y
 fs.cpSync(DIST, path.join(action, "dist"), { recursive: true });
 // act runs an action with the `node` on its PATH.
 const bin = scratch();
-fs.symlinkSync(findProgram(NODE) ?? NODE, path.join(bin, "node"));
+fs.symlinkSync(ACTION_NODE, path.join(bin, "node"));
 
 const pull = github.open({
   ".github/workflows/planlock.yml": codeBlocks("README.md", "yaml")[0],

@@ -1,11 +1,13 @@
 import { spawn } from "node:child_process";
 import path from "node:path";
 import { onCleanup } from "./cleanup.ts";
-import { ROOT, toolEnv } from "./tools.ts";
+import { findProgram, ROOT, toolEnv } from "./tools.ts";
 
 export const DIST = path.resolve(ROOT, process.env.PLANLOCK_DIST ?? "dist");
 /** The Node that runs the bundles. */
 export const NODE = process.env.PLANLOCK_NODE ?? process.execPath;
+/** The one that action.yml asks GitHub for. */
+export const ACTION_NODE = findProgram("node24") ?? process.execPath;
 
 export interface RunOptions {
   cwd?: string;

@@ -44,7 +44,7 @@ export function describeWith(tools: string[], title: string, body: () => void) {
 }
 
 const OUTSIDE_SETTINGS =
-  /^(TF_|AWS_|GOOGLE_|ARM_|AZURE_|GIT_|GITHUB_|ACTIONS_|RUNNER_|INPUT_|STATE_|FORCE_COLOR$)|_proxy$/i;
+  /^(TF_|AWS_|GOOGLE_|ARM_|AZURE_|GIT_|GITHUB_|ACTIONS_|RUNNER_|INPUT_|STATE_|FORCE_COLOR$|NODE_EXTRA_CA_CERTS$)|_proxy$/i;
 
 /** The environment for any program that a test starts: none of the user's credentials, and no outside look-ups. */
 export function toolEnv(): Record<string, string> {

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { load } from "js-yaml";
-import { DIST, NODE, start } from "../run.ts";
+import { ACTION_NODE, DIST, start } from "../run.ts";
 import { scratch } from "../scratch.ts";
 import { ROOT } from "../tools.ts";
 import type { WorkflowEvent } from "./events.ts";
@@ -81,7 +81,7 @@ export function startAction(github: GitHub, event: WorkflowEvent, { inputs, env 
     ...env,
   };
   const step = (script: string, state = {}) =>
-    start(NODE, [path.join(DIST, path.relative("dist", script))], {
+    start(ACTION_NODE, [path.join(DIST, path.relative("dist", script))], {
       cwd: workspace,
       env: { ...jobEnv, ...prefixed("STATE_", state) },
     });
