@@ -1,7 +1,9 @@
 /** A record of each apply, with the state from before it. */
 import { promisify } from "node:util";
 import zlib from "node:zlib";
+import pLimit from "p-limit";
 import * as v from "valibot";
+import { PARALLEL_REQUESTS } from "../storage/backend.ts";
 import type { ObjectStore } from "../storage/store.ts";
 import { checked, damaged, decodeDocument, requireFormat } from "./document.ts";
 
@@ -58,7 +60,7 @@ export async function addEntry(sidecar: ObjectStore, record: HistoryRecord, befo
 export async function readHistory(sidecar: ObjectStore, limit: number): Promise<HistoryEntry[]> {
   const keys = await listKeys(sidecar);
   const wanted = keys.filter((key) => key.endsWith(".json")).reverse();
-  const entries = wanted.slice(0, limit).map(async (key) => {
+  const entries = await pLimit(PARALLEL_REQUESTS).map(wanted.slice(0, limit), async (key) => {
     const [name, number, stored] = [`The history record ${key}`, numberOf(key), await sidecar.get(key)];
     if (!stored) return [];
     return decodeDocument(stored.body.toString(), name, {}, (json) => {
@@ -66,7 +68,7 @@ export async function readHistory(sidecar: ObjectStore, limit: number): Promise<
       return [{ ...checked(RecordData, json), number, hasState: keys.includes(stateKey(number)) }];
     });
   });
-  return (await Promise.all(entries)).flat();
+  return entries.flat();
 }
 
 /** The text of the state file as the entry's run found it, if that is still kept. */

@@ -10,6 +10,7 @@ import { forwardLog, type LogOptions, wantsLog } from "../log.ts";
 import { connect, StatusError, type Transport } from "./grpc.ts";
 import type { Method, Protocol } from "./messages.ts";
 import { LastOutput } from "./output.ts";
+import { guard } from "./watchdog.ts";
 
 export interface Launch extends LogOptions {
   readonly executable: string;
@@ -22,9 +23,6 @@ const START_TIMEOUT_MS = 60_000;
 const EXIT_GRACE_MS = 2000;
 const HANDSHAKE = /^1\|(\d+)\|(unix|tcp)\|([^|]+)\|(\w+)/;
 const IS_POSIX = process.platform !== "win32";
-
-/** Its input closes when planlock dies, however that happens. */
-const WATCHDOG = 'read line; kill -s KILL -- "-$1"; rm -rf "$2"';
 
 /** Left on, the SDKs spend much of their time on trace logs that nobody reads. */
 const QUIET = { TF_LOG_SDK: "off", TF_LOG_PROVIDER: "off", TF_LOG_SDK_PROTO: "off", TF_LOG_SDK_FRAMEWORK: "off" };
@@ -84,13 +82,7 @@ export class PluginProcess {
 
   async #supervise(socketDir: string): Promise<string> {
     const child = this.#child;
-    const watchdog =
-      IS_POSIX && child.pid !== undefined
-        ? spawn("/bin/sh", ["-c", WATCHDOG, "sh", String(child.pid), socketDir], {
-            stdio: ["pipe", "ignore", "ignore"],
-            detached: true,
-          }).on("error", () => {})
-        : undefined;
+    const dismiss = IS_POSIX && child.pid !== undefined ? guard(child.pid, socketDir) : undefined;
     const drained = new Promise((resolve) => child.once("close", resolve));
     const how = await new Promise<string>((resolve) => {
       child.on("error", (cause) => resolve(`could not be run (${cause.message})`));
@@ -101,7 +93,7 @@ export class PluginProcess {
     // After an orderly end, what the provider left running is meant to last, such as a tunnel that the apply needs.
     if (!this.closing || this.#callsInFlight) this.#kill();
     this.#running = false;
-    watchdog?.kill("SIGKILL");
+    dismiss?.();
     if (!this.closing) await Promise.race([drained, sleep(EXIT_GRACE_MS, undefined, { ref: false })]);
     child.stdout.destroy();
     child.stderr.destroy();

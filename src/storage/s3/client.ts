@@ -5,6 +5,7 @@ import type { BackendContext } from "../backend.ts";
 import { requestFailure } from "../retry.ts";
 import { settingPath } from "../settings.ts";
 import { StorageError } from "../store.ts";
+import { sharedAgents } from "./agents.ts";
 import { credentialChain, type Credentials } from "./credentials.ts";
 import type { S3Settings } from "./settings.ts";
 
@@ -22,11 +23,12 @@ const SILENCE_TIMEOUT_MS = 20_000;
 
 async function transport(settings: S3Settings, context: BackendContext): Promise<ClientOptions["requestHandler"]> {
   const { custom_ca_bundle: bundle, insecure } = settings;
-  const tls = { rejectUnauthorized: !insecure, ...(bundle && { ca: fs.readFileSync(settingPath(bundle, context)) }) };
+  const ca = bundle ? fs.readFileSync(settingPath(bundle, context), "utf8") : undefined;
+  const trust = { ca, rejectUnauthorized: !insecure };
   if (settings.http_proxy || settings.https_proxy) {
-    return (await import("./proxy.ts")).proxyHandler(settings, tls, SILENCE_TIMEOUT_MS);
+    return (await import("./proxy.ts")).proxyHandler(settings, trust, SILENCE_TIMEOUT_MS);
   }
-  return { httpsAgent: tls, connectionTimeout: CONNECT_TIMEOUT_MS, socketTimeout: SILENCE_TIMEOUT_MS };
+  return { ...sharedAgents(trust), connectionTimeout: CONNECT_TIMEOUT_MS, socketTimeout: SILENCE_TIMEOUT_MS };
 }
 
 export async function clientOptions(settings: S3Settings, context: BackendContext): Promise<ClientOptions> {

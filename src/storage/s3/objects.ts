@@ -10,7 +10,8 @@ import {
   type PutObjectCommandInput,
   S3Client,
 } from "@aws-sdk/client-s3";
-import { contentTypeOf } from "../backend.ts";
+import pLimit from "p-limit";
+import { contentTypeOf, PARALLEL_REQUESTS } from "../backend.ts";
 import type { ListedObject, ObjectStore } from "../store.ts";
 import { awsFailure, type ClientOptions, statusOf } from "./client.ts";
 import type { S3Settings } from "./settings.ts";
@@ -70,7 +71,7 @@ export function s3Store(settings: S3Settings, options: ClientOptions): ObjectSto
       // Many S3-compatible stores refuse the checksum that the SDK puts on this request.
       () => keys,
     );
-    await Promise.all(left.map((key) => deleteOne(key)));
+    await pLimit(PARALLEL_REQUESTS).map(left, (key) => deleteOne(key));
   }
 
   return {

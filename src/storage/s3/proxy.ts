@@ -1,6 +1,6 @@
-import type { ConnectionOptions } from "node:tls";
 import { buildQueryString, type HttpRequest, HttpResponse } from "@smithy/core/protocols";
 import { EnvHttpProxyAgent } from "undici";
+import type { Trust } from "./agents.ts";
 import type { S3Settings } from "./settings.ts";
 
 interface Handler {
@@ -8,18 +8,14 @@ interface Handler {
 }
 
 /** Carries the SDK's requests through a proxy, which its own handler cannot. */
-export function proxyHandler(
-  settings: S3Settings,
-  tls: Pick<ConnectionOptions, "ca" | "rejectUnauthorized">,
-  timeoutMs: number,
-): Handler {
+export function proxyHandler(settings: S3Settings, trust: Trust, timeoutMs: number): Handler {
   const agent = new EnvHttpProxyAgent({
     httpProxy: settings.http_proxy ?? "",
     httpsProxy: settings.https_proxy ?? "",
     // As in OpenTofu, the machine itself is never reached through a proxy.
     noProxy: settings.no_proxy === "*" ? "*" : `localhost,127.0.0.1,${settings.no_proxy ?? ""}`,
-    connect: tls,
-    requestTls: tls,
+    connect: trust,
+    requestTls: trust,
     headersTimeout: timeoutMs,
     bodyTimeout: timeoutMs,
   });

@@ -1,11 +1,10 @@
-import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import fs from "node:fs";
 import https from "node:https";
 import path from "node:path";
 import * as openpgp from "openpgp";
 import { PLATFORM } from "../../../src/config/install/hosts.ts";
+import { certificates } from "../../support/certificates.ts";
 import { onCleanup } from "../../support/cleanup.ts";
 import { scratch } from "../../support/scratch.ts";
 import { toolEnv } from "../../support/tools.ts";
@@ -16,28 +15,9 @@ export const sha256 = (data) => createHash("sha256").update(data).digest("hex");
 export const signingKey = (options = {}) =>
   openpgp.generateKey({ userIDs: [{ name: "Test" }], format: "object", ...options });
 
-let certificates;
-
-function makeCertificates() {
-  const dir = scratch();
-  const request = (name, ...rest) =>
-    execFileSync(
-      "openssl",
-      `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=${name} -keyout ${name}.key -out ${name}.pem`
-        .split(" ")
-        .concat(rest),
-      { cwd: dir, stdio: "pipe" },
-    );
-  request("ca");
-  const extensions = ["basicConstraints=CA:FALSE", "subjectAltName=IP:127.0.0.1,IP:127.0.0.2"];
-  request("server", "-CA", "ca.pem", "-CAkey", "ca.key", ...extensions.flatMap((text) => ["-addext", text]));
-  const read = (name) => fs.readFileSync(path.join(dir, name));
-  return { ca: path.join(dir, "ca.pem"), key: read("server.key"), cert: read("server.pem") };
-}
-
 /** A provider registry, module registry and network mirror in one, written from the protocols' documents. */
 export async function startRegistry() {
-  const { ca, key, cert } = (certificates ??= makeCertificates());
+  const { ca, key, cert } = certificates();
   const signer = await signingKey();
   /** By path: bytes, JSON, or a function that answers. */
   const routes = new Map();
