@@ -68,7 +68,7 @@ export class RootProviders implements ProviderCatalog {
   }
 
   async #open(requirements: Map<ProviderSource, string[]>): Promise<Catalog> {
-    const { dir, cwd, env, signal, upgrade, pinned, writeLockFile = false, pruneLockFile } = this.#options;
+    const { dir, cwd, env, signal, upgrade, pinned, fetched, writeLockFile = false, pruneLockFile } = this.#options;
     const catalog = await openCatalog({
       requirements,
       dir,
@@ -79,6 +79,7 @@ export class RootProviders implements ProviderCatalog {
       upgrade,
       writeLockFile,
       pinned: pinned?.providers,
+      fetched,
       onNotice: this.#onNotice,
       inProcess: new Map([
         [

@@ -1,5 +1,6 @@
 import { type BackendSettings, resolveBackend } from "../config/backend.ts";
 import { type ConfigFiles, diskFiles } from "../config/files.ts";
+import type { Fetched } from "../config/install/fetched.ts";
 import { moduleInstaller, type SelectedModule } from "../config/install/modules.ts";
 import { loadModule, loadTree } from "../config/load.ts";
 import type { GivenValue, Module, ModuleTree } from "../config/model.ts";
@@ -40,6 +41,8 @@ export interface RootOptions extends Pick<
   readonly loaded?: { readonly module: Module; readonly problems: readonly Diagnostic[] };
   readonly upgrade?: boolean;
   readonly pinned?: Versions;
+  /** Given where one run opens many roots. */
+  readonly fetched?: Fetched;
   readonly writeLockFile?: boolean;
   /** Drops the lock file's entries that the first call of `context` does not need. */
   readonly pruneLockFile?: boolean;
@@ -107,13 +110,13 @@ export async function openBackend(options: RootOptions): Promise<RootBackend> {
 
 /** Throws a `UserError` with all the mistakes that loading finds. */
 export async function openRoot(options: RootOptions): Promise<Root> {
-  const { dir, cwd, env, upgrade, pinned, parallelism, signal, onEvent, files = diskFiles(dir) } = options;
+  const { dir, cwd, env, upgrade, pinned, fetched, parallelism, signal, onEvent, files = diskFiles(dir) } = options;
   const listeners = { onEvent, onSecrets: options.onSecrets, onFileRead: options.onFileRead };
   const diagnostics: Diagnostic[] = [];
   const base = await loadBackend(options, files, diagnostics);
   const { variables, workspace } = base;
   const onNotice = (message: string): void => onEvent?.({ kind: "notice", message });
-  const installer = moduleInstaller({ dir, cwd, env, signal, upgrade, pinned: pinned?.modules, onNotice });
+  const installer = moduleInstaller({ dir, cwd, env, signal, upgrade, pinned: pinned?.modules, fetched, onNotice });
   const { fetchModule } = installer;
   const config = await loadTree(base.module, { files, variables, dir, cwd, env, workspace, fetchModule }, diagnostics);
   throwErrors(diagnostics);

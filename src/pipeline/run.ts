@@ -1,4 +1,5 @@
 import { fileURLToPath } from "node:url";
+import { Fetched } from "../config/install/fetched.ts";
 import { moduleInstaller } from "../config/install/modules.ts";
 import { type Diagnostic, error, UserError } from "../lang/diagnostic.ts";
 import { didYouMean } from "../lang/suggest.ts";
@@ -33,6 +34,7 @@ export class Run {
   readonly repository: Repository;
   readonly forge: Forge;
   readonly trees: Trees;
+  readonly fetched = new Fetched(() => this.trees.newFolder());
   /** Hides what the settings of any commit that the run has opened name. */
   readonly hider: Hider;
   private readonly phase: Phase;
@@ -122,7 +124,14 @@ export class Run {
     const { env, signal } = this.options;
     if (!this.remoteModules) {
       const dir = this.trees.newFolder();
-      const installer = moduleInstaller({ dir, cwd: this.repository.root, env, signal, onNotice: () => {} });
+      const installer = moduleInstaller({
+        dir,
+        cwd: this.repository.root,
+        env,
+        signal,
+        fetched: this.fetched,
+        onNotice: () => {},
+      });
       this.remoteModules = new RemoteModules(dir, installer);
     }
     await Promise.all(callers.map((stack) => this.remoteModules?.scan(stack)));

@@ -8,7 +8,13 @@ import { unpack } from "./archive.ts";
 import type { CliConfig } from "./cli-config.ts";
 import { checkOut } from "./git.ts";
 import { followPointer, moduleLocation, moduleVersions, type RegistryModule } from "./module-registry.ts";
-import { parseModuleSource, publicSource, type ArchivePackage, type ModulePackage } from "./module-source.ts";
+import {
+  parseModuleSource,
+  publicSource,
+  type ArchivePackage,
+  type GitPackage,
+  type ModulePackage,
+} from "./module-source.ts";
 import { Network, type NetworkOptions } from "./network.ts";
 
 /** What a package turned out to be. */
@@ -72,10 +78,7 @@ export class ModuleDownloader {
     let subdir = "";
     let tokenOf;
     for (let hops = 0; hops < MAX_HOPS; hops++) {
-      if (source.kind === "git") {
-        this.#options.onNotice(`Downloading ${job.label}`);
-        return { subdir, commit: await checkOut(source, job.dir, job.pinnedCommit, this.#options) };
-      }
+      if (source.kind === "git") return { subdir, commit: await this.#repository(source, job) };
       if (source.kind === "archive") return { subdir, hash: await this.#archive(source, job, tokenOf) };
       if (source.kind === "directory") break;
       let location;
@@ -101,7 +104,37 @@ export class ModuleDownloader {
     throw new UserError(error(`Cannot install ${job.label}`, `It points onward more than ${MAX_HOPS} times.`));
   }
 
-  async #archive(
+  #once(
+    source: ModulePackage,
+    detail: string | undefined,
+    { dir }: Download,
+    fill: () => Promise<string>,
+  ): Promise<string> {
+    const { fetched, env } = this.#options;
+    return fetched ? fetched.folder([{ ...source, subdir: "" }, detail, env], dir, fill) : fill();
+  }
+
+  /** Most often the pinned commit is the one that the source names now, which other stacks want too. */
+  async #repository(source: GitPackage, job: Download): Promise<string> {
+    const { dir, label, pinnedCommit } = job;
+    const fetch = (pinned?: string): Promise<string> =>
+      this.#once(source, pinned, job, () => {
+        this.#options.onNotice(`Downloading ${label}${pinned ? ` at ${pinned.slice(0, 12)}` : ""}`);
+        return checkOut(source, dir, pinned, this.#options);
+      });
+    const tip = await fetch();
+    if (!pinnedCommit || pinnedCommit === tip) return tip;
+    fs.rmSync(dir, { recursive: true });
+    return fetch(pinnedCommit);
+  }
+
+  #archive(source: ArchivePackage, job: Download, tokenOf?: string): Promise<string> {
+    const fill = (): Promise<string> => this.#unpack(source, job, tokenOf);
+    // An earlier stack's apply may have built a local archive anew.
+    return source.url.startsWith("file:") ? fill() : this.#once(source, tokenOf, job, fill);
+  }
+
+  async #unpack(
     { url, format, checksum }: ArchivePackage,
     { dir, label }: Download,
     tokenOf?: string,

@@ -4,6 +4,7 @@ import { error, UserError, type SourceRange } from "../../lang/diagnostic.ts";
 import { sha256 } from "../../values/digest.ts";
 import { explainSystemError, moveIntoPlace, recall, replaceFile, takeTurn, withStaging } from "./cache.ts";
 import { loadCliConfig } from "./cli-config.ts";
+import { copyFolder } from "./fetched.ts";
 import type { Downloaded, ModuleDownloader } from "./module-download.ts";
 import { parseModuleSource, publicSource, type ModuleSource } from "./module-source.ts";
 import type { NetworkOptions } from "./network.ts";
@@ -142,7 +143,7 @@ export function moduleInstaller(options: ModuleInstallerOptions): ModuleInstalle
     packages.set(identity, pending);
     const { folder, subdir, commit, hash } = await pending;
     if (folder !== folderOf(key)) {
-      await place(key, async (staged) => fs.cpSync(folder, staged, { recursive: true, verbatimSymlinks: true }));
+      await place(key, async (staged) => copyFolder(folder, staged));
     }
     const module = { path: key, source: shown, version, commit, hash };
     if (pin && revisionOf(pin) !== revisionOf(module)) {

@@ -8,13 +8,15 @@ import { error, messageOf, UserError } from "../../lang/diagnostic.ts";
 import { getOrAdd } from "../../values/get-or-add.ts";
 import type { CliConfig } from "./cli-config.ts";
 import { loginFor, tokenFor } from "./credentials.ts";
-import { createDispatcher } from "./dispatcher.ts";
+import { dispatcherFor } from "./dispatcher.ts";
+import type { Fetched } from "./fetched.ts";
 import { shownUrl } from "./hosts.ts";
 
 export interface NetworkOptions {
   readonly env: NodeJS.ProcessEnv;
   readonly onNotice: (message: string) => void;
   readonly signal?: AbortSignal;
+  readonly fetched?: Fetched;
 }
 
 export interface RequestOptions {
@@ -53,15 +55,13 @@ export function resolveUrl(reference: string, base: URL): URL {
 export class Network {
   readonly #options: NetworkOptions;
   readonly #config: CliConfig;
-  readonly #dispatcher: Dispatcher;
+  #dispatcher?: Dispatcher;
   readonly #tokens = new Map<string, Promise<string | undefined>>();
   readonly #documents = new Map<string, Promise<{ url: URL; services: Readonly<Record<string, unknown>> }>>();
 
   constructor(config: CliConfig, options: NetworkOptions) {
     this.#config = config;
     this.#options = options;
-    const seconds = Number(options.env.TF_REGISTRY_CLIENT_TIMEOUT) || config.timeoutSeconds || 30;
-    this.#dispatcher = createDispatcher(options.env, seconds * 1000);
   }
 
   /** The base URL of a registry's service, such as `providers.v1`. */
@@ -81,7 +81,13 @@ export class Network {
   }
 
   /** Gives undefined for a 404. */
-  get(url: URL, options: RequestOptions = {}): Promise<Reply | undefined> {
+  async get(url: URL, options: RequestOptions = {}): Promise<Reply | undefined> {
+    const { fetched, env } = this.#options;
+    if (!fetched) return this.#get(url, options);
+    return fetched.once([url, await this.#authorization(url, options), env], () => this.#get(url, options));
+  }
+
+  #get(url: URL, options: RequestOptions): Promise<Reply | undefined> {
     const retries = this.#count("TF_REGISTRY_DISCOVERY_RETRY") ?? this.#config.retries;
     return this.#request(url, { retries, ...options }, async (response) => ({
       url: new URL(response.url),
@@ -149,7 +155,9 @@ export class Network {
     const authorization = await this.#authorization(url, options);
     const headers = { "user-agent": "planlock", ...(authorization ? { authorization } : {}) };
     const target = Object.assign(new URL(url), { username: "", password: "" });
-    const { signal } = this.#options;
+    const { signal, env } = this.#options;
+    const seconds = Number(env.TF_REGISTRY_CLIENT_TIMEOUT) || this.#config.timeoutSeconds || 30;
+    this.#dispatcher ??= dispatcherFor(env, seconds * 1000);
     for (let attempt = 0; ; attempt++) {
       let problem;
       try {

@@ -77,6 +77,7 @@ export class Planner {
       loaded: stack.loaded,
       withoutBackend: true,
       pinned: options.pinned,
+      fetched: run.fetched,
       signal: options.signal ?? run.options.signal,
       onEvent: (event) => run.options.onEvent?.(event, work.stack.name),
       onSecrets: (secrets) => work.note([], secrets),
