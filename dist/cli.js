@@ -1,2 +1,2 @@
 #!/usr/bin/env node
-import{createRequire as e}from"node:module";const{main:t}=e(new URL(`chunks/launch.cjs`,import.meta.url).href)(`./launch.cjs`).launchCommandLine(import.meta.dirname+`/chunks`)(`./main.labudaz6.cjs`),n=await t(process.argv.slice(2));await Promise.all([process.stdout,process.stderr].map(e=>new Promise(t=>e.write(``,t)))),process.exit(n);export{};
+import{createRequire as e}from"node:module";const{main:t}=e(new URL(`chunks/launch.cjs`,import.meta.url).href)(`./launch.cjs`).launchCommandLine(import.meta.dirname+`/chunks`)(`./main.e18fejrv.cjs`),n=await t(process.argv.slice(2));await Promise.all([process.stdout,process.stderr].map(e=>new Promise(t=>e.write(``,t)))),process.exit(n);export{};

@@ -1,1 +1,0 @@
-"use strict";Object.defineProperty(exports,Symbol.toStringTag,{value:`Module`});const e=require("./engine.ifju7g49.cjs"),t=require("./base.ofzbkdnf.cjs"),n=require("./call.jblsnrba.cjs");exports.apply=function(r){let i=new n.t(r);return i.run(n.n,async(n,a)=>{let o=e.S(n,`The plan`,Buffer.from(r.plan)),s=await e.h(n,i.view,o,a),{applied:c}=i;if(s&&c)return c;throw new t.ra})};

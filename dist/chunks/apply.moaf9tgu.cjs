@@ -1,0 +1,1 @@
+"use strict";Object.defineProperty(exports,Symbol.toStringTag,{value:`Module`});const e=require("./engine.gzhplrjo.cjs"),t=require("./base.mgtpz907.cjs"),n=require("./call.df7prs26.cjs");exports.apply=function(r){let i=new n.t(r);return i.run(n.n,async(n,a)=>{let o=e.S(n,`The plan`,Buffer.from(r.plan)),s=await e.h(n,i.view,o,a),{applied:c}=i;if(s&&c)return c;throw new t.ia})};

@@ -1,1 +1,0 @@
-"use strict";Object.defineProperty(exports,Symbol.toStringTag,{value:`Module`});const e=require("./base.ofzbkdnf.cjs");exports.defineProvider=e.Pt;

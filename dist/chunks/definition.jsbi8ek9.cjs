@@ -1,0 +1,1 @@
+"use strict";Object.defineProperty(exports,Symbol.toStringTag,{value:`Module`});const e=require("./base.mgtpz907.cjs");exports.defineProvider=e.Ft;

@@ -1,1 +1,0 @@
-"use strict";const e=require("./getSSOTokenFromFile.n4cck5ed.cjs"),t=require("./s3.g7a1rpet.cjs"),n={getFileRecord(){return t.Mt},interceptFile(e,n){t.Mt[e]=Promise.resolve(n)},getTokenRecord(){return e.n},interceptToken(t,n){e.n[t]=n}};Object.defineProperty(exports,"t",{enumerable:!0,get:function(){return n}});

@@ -1,0 +1,1 @@
+"use strict";const e=require("./getSSOTokenFromFile.nkjozjzj.cjs"),t=require("./s3.gpx357ap.cjs"),n={getFileRecord(){return t.Mt},interceptFile(e,n){t.Mt[e]=Promise.resolve(n)},getTokenRecord(){return e.n},interceptToken(t,n){e.n[t]=n}};Object.defineProperty(exports,"t",{enumerable:!0,get:function(){return n}});

@@ -1,0 +1,1 @@
+"use strict";Object.defineProperty(exports,Symbol.toStringTag,{value:`Module`});const e=require("./runner.igzappio.cjs");exports.annotate=e.t,exports.log=e.n,exports.logFolded=e.r,exports.redactor=e.i,exports.requestIdToken=e.a,exports.runStep=e.o,exports.saveForPostStep=e.s,exports.setOutputs=e.c,exports.warn=e.l,exports.writeSummary=e.u;

@@ -1,0 +1,2 @@
+"use strict";Object.defineProperty(exports,Symbol.toStringTag,{value:`Module`});const e=require("./base.mgtpz907.cjs"),t=require("./engine.gzhplrjo.cjs");exports.renderObject=function(n,r,i){let{mode:a,type:o,name:s}=n.address,c=t.ut({address:n.address,before:e.ti(),after:r},i);return[`# ${e.sr(n)}:${n.tainted?` (tainted)`:``}`,`${a===`data`?`data`:`resource`} "${o}" "${s}" {`,...c.map(({depth:e,text:t})=>`    `.repeat(e+1)+t),`}`].join(`
+`)};

@@ -1,2 +1,0 @@
-"use strict";Object.defineProperty(exports,Symbol.toStringTag,{value:`Module`});const e=require("./base.ofzbkdnf.cjs"),t=require("./engine.ifju7g49.cjs");exports.renderObject=function(n,r,i){let{mode:a,type:o,name:s}=n.address,c=t.ut({address:n.address,before:e.ei(),after:r},i);return[`# ${e.or(n)}:${n.tainted?` (tainted)`:``}`,`${a===`data`?`data`:`resource`} "${o}" "${s}" {`,...c.map(({depth:e,text:t})=>`    `.repeat(e+1)+t),`}`].join(`
-`)};

@@ -1,0 +1,2 @@
+"use strict";Object.defineProperty(exports,Symbol.toStringTag,{value:`Module`});const e=require("./base.mgtpz907.cjs");var t=`0.1.0`;exports.register=function(n,{terminal:r}){let i=n.command(`version`).description(`Show planlock's version, and the OpenTofu version that it follows`).option(`--json`,`print JSON`);e.kt(i,`version`,`version -json`).action(({json:n})=>{let i={planlock_version:t,terraform_version:e.Q,platform:e.j};r.print(n?JSON.stringify(i,null,2):`planlock ${t} on ${e.j}
+follows OpenTofu ${e.Q}`)})};

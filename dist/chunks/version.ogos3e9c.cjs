@@ -1,2 +1,0 @@
-"use strict";Object.defineProperty(exports,Symbol.toStringTag,{value:`Module`});const e=require("./base.ofzbkdnf.cjs");var t=`0.1.0`;exports.register=function(n,{terminal:r}){let i=n.command(`version`).description(`Show planlock's version, and the OpenTofu version that it follows`).option(`--json`,`print JSON`);e.Ot(i,`version`,`version -json`).action(({json:n})=>{let i={planlock_version:t,terraform_version:e.Z,platform:e.A};r.print(n?JSON.stringify(i,null,2):`planlock ${t} on ${e.A}
-follows OpenTofu ${e.Z}`)})};
